@@ -1,0 +1,1 @@
+"""A simulated RAN and RIC platform that speak the real protocols."""

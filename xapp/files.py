@@ -1,0 +1,110 @@
+"""Users' files into checked, frozen values, with errors that name the file, field and remedy."""
+
+import difflib
+import json
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from xapp.errors import InputError
+
+MAX_DOCUMENT_BYTES = 16 * 2**20
+_ERRORS_SHOWN = 5
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Checked(BaseModel):
+    """Base of what people type: frozen and finite, and a misspelt key is an error."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
+    """Return a UTF-8 file's text, without any byte order mark."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+        if len(data) > max_bytes:
+            raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+
+
+def read_document(path: Path) -> Any:
+    """Parse a `.json` file as JSON and any other as YAML. A key given twice is an error."""
+    text = read_text(path)
+    try:
+        if path.suffix.lower() == ".json":
+            return json.loads(text, object_pairs_hook=_unique)
+        return yaml.load(text, _Loader)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not JSON: {error.msg}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: not YAML: {error.problem}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def check(model: type[Model], value: Any, where: str) -> Model:
+    """Validate `value`; `where` names its source in the error, as in "plan.jsonl, line 3"."""
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise explain(model, error, where) from None
+
+
+def explain(model: type[BaseModel], error: ValidationError, where: str) -> InputError:
+    """Turn pydantic's findings into one message, a line per field."""
+    found = error.errors(include_url=False)
+    lines = [f"{where}: {_describe(model, details)}" for details in found[:_ERRORS_SHOWN]]
+    if len(found) > _ERRORS_SHOWN:
+        lines.append(f"and {len(found) - _ERRORS_SHOWN} more")
+    return InputError("\n".join(lines))
+
+
+def _describe(model: type[BaseModel], details: ErrorDetails) -> str:
+    path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in details["loc"])
+    field = f"{path.lstrip('.')}: " if path else ""
+    match details["type"]:
+        case "missing":
+            return f"{field}missing; add it"
+        case "extra_forbidden":
+            schema = model.model_json_schema()
+            objects = [schema, *schema.get("$defs", {}).values()]
+            known = {key for each in objects for key in each.get("properties", ())}
+            key = str(details["loc"][-1])
+            close = difflib.get_close_matches(key.lower(), sorted(known - {key}), n=1)
+            return f"{field}unknown key; " + (f"did you mean {close[0]}?" if close else "remove it")
+        case "value_error":
+            return field + details["msg"].removeprefix("Value error, ")
+        case "model_type":
+            return f"{field}should be an object with named fields"
+    given = details["input"]
+    shown = f", not {given!r:.60}" if isinstance(given, str | int | float | None) else ""
+    return f"{field}{details['msg'].removeprefix('Input ')}{shown}"
+
+
+def _unique(pairs: Sequence[tuple[Any, Any]]) -> dict[Any, Any]:
+    result = {}
+    for key, value in pairs:
+        if key in result:
+            raise ValueError(f"the key {key!r} is given twice; keep one")
+        result[key] = value
+    return result
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        _unique([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+        return super().construct_mapping(node, deep)

@@ -1,0 +1,1 @@
+"""The link and energy models that the planners and the simulator share."""

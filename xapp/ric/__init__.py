@@ -1,0 +1,1 @@
+"""Clients of the O-RAN SC RIC platform."""
