@@ -11,7 +11,8 @@ Quantity = TypeVar("Quantity", float, Floats)
 
 def from_db(value_db: Quantity) -> Quantity:
     """dB to a ratio, or dBm to mW."""
-    return 10.0 ** (value_db / 10.0)
+    ratio: Quantity = 10.0 ** (value_db / 10.0)
+    return ratio
 
 
 def to_db(ratio: Floats | float) -> Floats:
