@@ -1,0 +1,84 @@
+"""`xapp train`: train an agent and export it."""
+
+import os
+import pkgutil
+from pathlib import Path
+
+import click
+
+from xapp.cli.extras import training_extra
+from xapp.learning import agents
+
+_AGENTS = [module.name for module in pkgutil.iter_modules(agents.__path__)]
+
+
+@click.command("train")
+@click.argument("name", metavar=f"{{{'|'.join(_AGENTS)}}}", type=click.Choice(_AGENTS))
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option(
+    "--steps",
+    type=click.IntRange(min=1),
+    help="Transitions to learn from.  [default: as for the shipped model]",
+)
+@click.option(
+    "--double/--plain", default=None, help="Double or plain DQN.  [default: the agent's own]"
+)
+@click.option(
+    "--snapshots",
+    type=click.Path(path_type=Path),
+    help="Train on these recorded snapshots instead of generated networks.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    default=".",
+    help="The file to write, or a folder for AGENT.onnx.  [default: the current folder]",
+)
+def command(
+    name: str,
+    seed: int,
+    steps: int | None,
+    double: bool | None,
+    snapshots: Path | None,
+    output: Path,
+) -> None:
+    """Train an agent's Q-network and write it as ONNX."""
+    # The matrices are small: more threads only wait for each other. Read when the libraries load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PJRT_NPROC", "1")
+    os.environ.setdefault("JAX_PLATFORMS", "cpu")
+    import importlib
+    import json
+    from dataclasses import replace
+
+    from rich import progress
+    from rich.console import Console
+
+    from xapp.offline.output import writable
+
+    with training_extra():
+        from xapp.learning.dqn import Progress, train
+        from xapp.learning.export import to_onnx
+
+    agent = importlib.import_module(f"{agents.__name__}.{name}").AGENT
+    settings = replace(
+        agent.settings,
+        steps=steps or agent.settings.steps,
+        double=agent.settings.double if double is None else double,
+    )
+    recorded = []
+    path = output if output.suffix == ".onnx" else output / f"{name}.onnx"
+    write = writable(path)
+    columns = *progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[note]}")
+    with progress.Progress(*columns, console=Console(stderr=True)) as bar:
+        task = bar.add_task(name, total=settings.steps, note="")
+
+        def show(now: Progress) -> None:
+            bar.update(
+                task, completed=now.step, note=f"reward {now.reward:.3g}, loss {now.loss:.3g}"
+            )
+
+        trained = train(replace(agent, settings=settings), seed, recorded, show)
+    write(to_onnx(trained))
+    click.echo(json.dumps({"model": str(path), "evaluation": trained.evaluation}, default=float))

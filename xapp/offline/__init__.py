@@ -1,0 +1,1 @@
+"""Planning from files: snapshots and drive tests in, plans and reports out."""
