@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14xapp/proto/mec.proto\x12\nrrm.mec.v1\"\x88\x01\n\nHostUpdate\x12 \n\x05hello\x18\x01 \x01(\x0b\x32\x11.rrm.mec.v1.Hello\x12\x12\n\nfree_cores\x18\x02 \x01(\r\x12\"\n\x08\x61rrivals\x18\x03 \x03(\x0b\x32\x10.rrm.mec.v1.Task\x12\x0f\n\x07started\x18\x04 \x03(\x04\x12\x0f\n\x07waiting\x18\x05 \x01(\r\"z\n\x05Hello\x12\x0c\n\x04host\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\t\x12\r\n\x05\x63ores\x18\x03 \x01(\r\x12\x10\n\x08\x63ore_ghz\x18\x04 \x01(\x01\x12\x16\n\x0e\x66orward_rtt_ms\x18\x05 \x01(\x01\x12\x1b\n\x13\x64\x65\x63ision_timeout_ms\x18\x06 \x01(\x01\"p\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06\x64\x65vice\x18\x02 \x01(\x04\x12\x0c\n\x04\x63\x65ll\x18\x03 \x01(\x04\x12\r\n\x05slice\x18\x04 \x01(\r\x12\x0f\n\x07\x66ive_qi\x18\x05 \x01(\r\x12\x0e\n\x06\x63ycles\x18\x06 \x01(\x01\x12\x0e\n\x06\x61ge_ms\x18\x07 \x01(\x01\":\n\x0b\x41llocations\x12+\n\x0b\x61llocations\x18\x01 \x03(\x0b\x32\x16.rrm.mec.v1.Allocation\"7\n\nAllocation\x12\x0c\n\x04task\x18\x01 \x01(\x04\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\r\n\x05\x63ores\x18\x03 \x01(\r2J\n\tPlacement\x12=\n\x06\x41ttach\x12\x16.rrm.mec.v1.HostUpdate\x1a\x17.rrm.mec.v1.Allocations(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14xapp/proto/mec.proto\x12\nrrm.mec.v1\"\x90\x01\n\nHostUpdate\x12 \n\x05hello\x18\x01 \x01(\x0b\x32\x11.rrm.mec.v1.Hello\x12\x12\n\nfree_cores\x18\x02 \x01(\r\x12\"\n\x08\x61rrivals\x18\x03 \x03(\x0b\x32\x10.rrm.mec.v1.Task\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x04 \x03(\x04\x12\x16\n\x0e\x62\x61\x63klog_cycles\x18\x05 \x01(\x01\"z\n\x05Hello\x12\x0c\n\x04host\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\t\x12\r\n\x05\x63ores\x18\x03 \x01(\r\x12\x10\n\x08\x63ore_ghz\x18\x04 \x01(\x01\x12\x16\n\x0e\x66orward_rtt_ms\x18\x05 \x01(\x01\x12\x1b\n\x13\x64\x65\x63ision_timeout_ms\x18\x06 \x01(\x01\"p\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06\x64\x65vice\x18\x02 \x01(\x04\x12\x0c\n\x04\x63\x65ll\x18\x03 \x01(\x04\x12\r\n\x05slice\x18\x04 \x01(\r\x12\x0f\n\x07\x66ive_qi\x18\x05 \x01(\r\x12\x0e\n\x06\x63ycles\x18\x06 \x01(\x01\x12\x0e\n\x06\x61ge_ms\x18\x07 \x01(\x01\":\n\x0b\x41llocations\x12+\n\x0b\x61llocations\x18\x01 \x03(\x0b\x32\x16.rrm.mec.v1.Allocation\"7\n\nAllocation\x12\x0c\n\x04task\x18\x01 \x01(\x04\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\r\n\x05\x63ores\x18\x03 \x01(\r2J\n\tPlacement\x12=\n\x06\x41ttach\x12\x16.rrm.mec.v1.HostUpdate\x1a\x17.rrm.mec.v1.Allocations(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,15 +32,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'xapp.proto.mec_pb2', _globa
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_HOSTUPDATE']._serialized_start=37
-  _globals['_HOSTUPDATE']._serialized_end=173
-  _globals['_HELLO']._serialized_start=175
-  _globals['_HELLO']._serialized_end=297
-  _globals['_TASK']._serialized_start=299
-  _globals['_TASK']._serialized_end=411
-  _globals['_ALLOCATIONS']._serialized_start=413
-  _globals['_ALLOCATIONS']._serialized_end=471
-  _globals['_ALLOCATION']._serialized_start=473
-  _globals['_ALLOCATION']._serialized_end=528
-  _globals['_PLACEMENT']._serialized_start=530
-  _globals['_PLACEMENT']._serialized_end=604
+  _globals['_HOSTUPDATE']._serialized_end=181
+  _globals['_HELLO']._serialized_start=183
+  _globals['_HELLO']._serialized_end=305
+  _globals['_TASK']._serialized_start=307
+  _globals['_TASK']._serialized_end=419
+  _globals['_ALLOCATIONS']._serialized_start=421
+  _globals['_ALLOCATIONS']._serialized_end=479
+  _globals['_ALLOCATION']._serialized_start=481
+  _globals['_ALLOCATION']._serialized_end=536
+  _globals['_PLACEMENT']._serialized_start=538
+  _globals['_PLACEMENT']._serialized_end=612
 # @@protoc_insertion_point(module_scope)

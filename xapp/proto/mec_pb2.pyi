@@ -7,18 +7,18 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class HostUpdate(_message.Message):
-    __slots__ = ("hello", "free_cores", "arrivals", "started", "waiting")
+    __slots__ = ("hello", "free_cores", "arrivals", "accepted", "backlog_cycles")
     HELLO_FIELD_NUMBER: _ClassVar[int]
     FREE_CORES_FIELD_NUMBER: _ClassVar[int]
     ARRIVALS_FIELD_NUMBER: _ClassVar[int]
-    STARTED_FIELD_NUMBER: _ClassVar[int]
-    WAITING_FIELD_NUMBER: _ClassVar[int]
+    ACCEPTED_FIELD_NUMBER: _ClassVar[int]
+    BACKLOG_CYCLES_FIELD_NUMBER: _ClassVar[int]
     hello: Hello
     free_cores: int
     arrivals: _containers.RepeatedCompositeFieldContainer[Task]
-    started: _containers.RepeatedScalarFieldContainer[int]
-    waiting: int
-    def __init__(self, hello: _Optional[_Union[Hello, _Mapping]] = ..., free_cores: _Optional[int] = ..., arrivals: _Optional[_Iterable[_Union[Task, _Mapping]]] = ..., started: _Optional[_Iterable[int]] = ..., waiting: _Optional[int] = ...) -> None: ...
+    accepted: _containers.RepeatedScalarFieldContainer[int]
+    backlog_cycles: float
+    def __init__(self, hello: _Optional[_Union[Hello, _Mapping]] = ..., free_cores: _Optional[int] = ..., arrivals: _Optional[_Iterable[_Union[Task, _Mapping]]] = ..., accepted: _Optional[_Iterable[int]] = ..., backlog_cycles: _Optional[float] = ...) -> None: ...
 
 class Hello(_message.Message):
     __slots__ = ("host", "group", "cores", "core_ghz", "forward_rtt_ms", "decision_timeout_ms")
