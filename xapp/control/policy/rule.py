@@ -1,0 +1,37 @@
+"""The one form to which every policy type is reduced."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+NO_SD = 0xFFFFFF
+
+
+def slice_id(sst: int, sd: int = NO_SD) -> int:
+    """An S-NSSAI as one number, as reports carry it."""
+    return sst << 24 | sd
+
+
+def slice_name(s_nssai: int) -> str:
+    """As people write it: "1" or "1-00000a"."""
+    sst, sd = divmod(s_nssai, 1 << 24)
+    return str(sst) if sd == NO_SD else f"{sst}-{sd:06x}"
+
+
+class Scope(NamedTuple):
+    """The UEs that match every field given."""
+
+    ue: int | None = None
+    cell: int | None = None
+    slice: int | None = None
+    five_qi: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    scope: Scope
+    r_min_mbps: float | None = None
+    """Each UE's least downlink rate."""
+    max_delay_ms: float | None = None
+    """An offloaded task end to end: uplink, computing and the result's return."""
+    max_radio_delay_ms: float | None = None
+    """The radio part alone."""

@@ -1,0 +1,159 @@
+"""Keeps the wanted subscriptions alive, as a state machine.
+
+    IDLE --due--> REQUESTED --201--> ACCEPTED --notified--> LIVE
+      ^               |                  |                    |
+      +--- refused ---+-- failed, or ----+------ silent ------+
+           (with a growing pause)  no notification
+
+The subscription manager drops a node's subscriptions without a word when the node goes, so
+silence is the only sign of a quick restart. It answers a repeated request with the id that it
+gave before, so after a crash the xApp asks again and deletes only the ids that did not come back.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+_FIRST_PAUSE_S = 0.25
+_LONGEST_PAUSE_S = 8.0
+_NOTIFICATION_TIMEOUT_S = 8.0
+_INHERITED_GRACE_S = 10.0
+_MAX_EARLY_NOTICES = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """A subscription with one report action."""
+
+    node: str
+    ran_function_id: int
+    trigger: bytes
+    action: bytes | None
+    silence_s: float = field(compare=False)
+    """After this long with no indication it is made anew."""
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """The outcome of a request, which the subscription manager posts back."""
+
+    subscription_id: str
+    instance_id: int
+    """0 when it failed."""
+    cause: str = ""
+
+
+class State(StrEnum):
+    IDLE = "idle"
+    REQUESTED = "requested"
+    ACCEPTED = "accepted"
+    LIVE = "live"
+
+
+@dataclass(slots=True)
+class Subscription:
+    wish: Wish
+    state: State = State.IDLE
+    due_s: float = 0.0
+    pause_s: float = _FIRST_PAUSE_S
+    id: str | None = None
+    instance_id: int = 0
+    problem: str | None = None
+
+
+class Subscriptions:
+    def __init__(self) -> None:
+        self.all: dict[Wish, Subscription] = {}
+        self._live: dict[str, dict[int, Subscription]] = {}
+        self._early: dict[str, Notice] = {}
+        self._unwanted_at_s: dict[str, float] = {}
+
+    def ids(self) -> list[str]:
+        """Every id that the subscription manager may still hold for us."""
+        held = {each.id for each in self.all.values() if each.id is not None}
+        return sorted(held | self._unwanted_at_s.keys())
+
+    def inherit(self, ids: Iterable[str], now_s: float) -> None:
+        """Take over the ids that an earlier process stored."""
+        self._unwanted_at_s |= dict.fromkeys(set(ids) - set(self.ids()), now_s + _INHERITED_GRACE_S)
+
+    def want(self, wishes: Iterable[Wish], now_s: float) -> None:
+        wanted = dict.fromkeys(wishes)
+        for wish in self.all.keys() - wanted.keys():
+            self._end(self.all.pop(wish), None, now_s)
+        for wish in wanted:
+            self.all.setdefault(wish, Subscription(wish))
+
+    def due(self, now_s: float) -> tuple[list[Wish], list[str]]:
+        """Return what to request and the ids to delete; report back on each."""
+        requests = []
+        for each in self.all.values():
+            if each.state is State.REQUESTED or now_s < each.due_s:
+                continue
+            if each.state is State.IDLE:
+                each.state = State.REQUESTED
+                requests.append(each.wish)
+            elif each.state is State.ACCEPTED:
+                self._end(each, "no notification came; check the xApp's HTTP address", now_s)
+            else:
+                self._end(each, "subscribed, but no indications come", now_s)
+        deletions = [id_ for id_, at_s in self._unwanted_at_s.items() if at_s <= now_s]
+        self._unwanted_at_s |= dict.fromkeys(deletions, now_s + _LONGEST_PAUSE_S)
+        return requests, deletions
+
+    def accepted(self, wish: Wish, subscription_id: str, now_s: float) -> None:
+        each = self.all.get(wish)
+        if each is None:
+            self._unwanted_at_s[subscription_id] = now_s
+            return
+        self._unwanted_at_s.pop(subscription_id, None)
+        each.state, each.id = State.ACCEPTED, subscription_id
+        each.due_s = now_s + _NOTIFICATION_TIMEOUT_S
+        if early := self._early.pop(subscription_id, None):
+            self.notified(early, now_s)
+
+    def refused(self, wish: Wish, problem: str, now_s: float) -> None:
+        if each := self.all.get(wish):
+            self._end(each, problem, now_s)
+
+    def deleted(self, subscription_id: str) -> None:
+        self._unwanted_at_s.pop(subscription_id, None)
+
+    def notified(self, notice: Notice, now_s: float) -> None:
+        each = next((s for s in self.all.values() if s.id == notice.subscription_id), None)
+        if each is None:
+            # It has overtaken the answer to the request.
+            self._early[notice.subscription_id] = notice
+            if len(self._early) > _MAX_EARLY_NOTICES:
+                del self._early[next(iter(self._early))]
+        elif notice.instance_id == 0:
+            self._end(each, f"refused: {notice.cause}", now_s)
+        else:
+            live = self._live.setdefault(each.wish.node, {})
+            live.pop(each.instance_id, None)
+            live[notice.instance_id] = each
+            each.state, each.instance_id = State.LIVE, notice.instance_id
+            each.due_s = now_s + each.wish.silence_s
+
+    def heard(self, node: str, instance_id: int, now_s: float) -> Wish | None:
+        """Note an indication and return its wish; None if it is not for us."""
+        each = self._live_on(node).get(instance_id)
+        if each is None:
+            return None
+        each.due_s, each.pause_s, each.problem = now_s + each.wish.silence_s, _FIRST_PAUSE_S, None
+        return each.wish
+
+    def instance_id(self, node: str) -> int:
+        """That of any live subscription to the node; 0 if there is none."""
+        return next(iter(self._live_on(node)), 0)
+
+    def _live_on(self, node: str) -> Mapping[int, Subscription]:
+        return self._live.get(node, {})
+
+    def _end(self, each: Subscription, problem: str | None, now_s: float) -> None:
+        self._live.get(each.wish.node, {}).pop(each.instance_id, None)
+        if each.id is not None:
+            self._unwanted_at_s[each.id] = now_s
+        each.state, each.id, each.instance_id, each.problem = State.IDLE, None, 0, problem
+        each.due_s = now_s + each.pause_s
+        each.pause_s = min(2 * each.pause_s, _LONGEST_PAUSE_S)

@@ -1,0 +1,349 @@
+"""E2SM-RRM, our own RAN function: `proto/rrm.proto` to checked values and back."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from google.protobuf.message import DecodeError, Message
+from numpy.typing import NDArray
+
+from xapp.errors import MessageError
+from xapp.proto import rrm_pb2
+from xapp.radio.link import MAX_CQI, Floats
+
+OID = "2.25.184723645509213307719462038851190427761.1"
+SHORT_NAME = "RRM-XAPP-E2SM-RRM"
+
+MAX_CELLS_PER_NODE = 1024
+MAX_UES_PER_NODE = 20_000
+MAX_SUBBANDS = 64
+MAX_UPLINK_RBS = 275
+MAX_NEIGHBOURS = 8
+NO_CQI = 255
+NO_CELL = 2**64 - 1
+
+_MAX_RSRP_INDEX = 127
+_RSRP_OF_INDEX_0_DBM = -156.5
+_MAX_THROUGHPUT_MBPS = 100_000.0
+
+Ids = NDArray[np.uint64]
+Bytes = NDArray[np.uint8]
+_Proto = TypeVar("_Proto", bound=Message)
+
+
+@dataclass(frozen=True, slots=True)
+class Carrier:
+    """What the cells that interfere with each other have in common."""
+
+    arfcn: int
+    bandwidth_mhz: float
+    subbands: int
+    power_step_db: float
+
+
+@dataclass(frozen=True, slots=True)
+class Uplink:
+    rb_count: int
+    rb_khz: float
+    mec_host: str
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    id: int
+    name: str
+    carrier: Carrier
+    noise_dbm_per_hz: float
+    p_max_dbm: float
+    p_min_dbm: float
+    rs_power_dbm: float
+    uplink: Uplink | None = None
+
+    @property
+    def default(self) -> "CellSetting":
+        return CellSetting(self.id, 2**self.carrier.subbands - 1, self.p_max_dbm)
+
+
+class CellSetting(NamedTuple):
+    cell: int
+    subbands_on: int
+    """Bit n is sub-band n."""
+    power_dbm: float
+
+
+@dataclass(frozen=True, slots=True)
+class _Table:
+    """Arrays with one row per entry; a two-dimensional one is padded with `NO_CQI`."""
+
+    def rows(self, which: NDArray[Any]) -> Self:
+        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+
+    @classmethod
+    def join(cls, tables: Sequence[Self]) -> Self:
+        columns = []
+        for field in fields(cls):
+            parts = [getattr(table, field.name) for table in tables]
+            if parts[0].ndim == 2:
+                width = max(part.shape[1] for part in parts)
+                parts = [_widen(part, width) for part in parts]
+            columns.append(np.concatenate(parts))
+        return cls(*columns)
+
+
+@dataclass(frozen=True, slots=True)
+class Ues(_Table):
+    id: Ids
+    cell: Ids
+    slice: Ids
+    five_qi: Ids
+    rsrp_dbm: Floats
+    neighbour_cell: Ids
+    """(UEs, 8), padded with `NO_CELL`."""
+    neighbour_rsrp_dbm: Floats
+    """(UEs, 8)"""
+    cqi: Bytes
+    """(UEs, sub-bands), `NO_CQI` where not measured."""
+    throughput_mbps: Floats
+    demand_mbps: Floats
+    time_share: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Devices(_Table):
+    id: Ids
+    cell: Ids
+    slice: Ids
+    five_qi: Ids
+    task_bits: Floats
+    tasks_per_s: Floats
+    result_bits: Floats
+    uplink_cqi: Bytes
+    """(devices, RBs), `NO_CQI` past the RBs of the device's cell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    time_s: float
+    downlink_epoch: int
+    uplink_epoch: int
+    settings: tuple[CellSetting, ...]
+    ues: Ues
+    """Without the UEs whose values were absurd."""
+    devices: Devices | None
+    suspect_cells: frozenset[int]
+    """Cells that had such a UE."""
+
+
+def rsrp_index(rsrp_dbm: Floats) -> Bytes:
+    """Quantise to the reporting range of TS 38.133."""
+    index = np.rint(rsrp_dbm - _RSRP_OF_INDEX_0_DBM)
+    return np.clip(index, 0, _MAX_RSRP_INDEX).astype(np.uint8)
+
+
+def encode_trigger(period_ms: int) -> bytes:
+    return rrm_pb2.EventTrigger(period_ms=period_ms).SerializeToString()
+
+
+def encode_downlink(
+    epoch: int, activate_at_s: float, lifetime_s: float, settings: Iterable[CellSetting]
+) -> bytes:
+    control = _control(epoch, activate_at_s, lifetime_s)
+    control.downlink.SetInParent()
+    for cell, subbands_on, power_dbm in settings:
+        control.downlink.id.append(cell)
+        control.downlink.subbands_on.append(subbands_on)
+        control.downlink.power_dbm.append(power_dbm)
+    return control.SerializeToString()
+
+
+def encode_uplink(
+    epoch: int, activate_at_s: float, lifetime_s: float, rbs: Mapping[int, Sequence[int]]
+) -> bytes:
+    """`rbs` holds each device's RB indices."""
+    control = _control(epoch, activate_at_s, lifetime_s)
+    control.uplink.SetInParent()
+    for device, indices in rbs.items():
+        control.uplink.grants.add(device=device, rbs=indices)
+    return control.SerializeToString()
+
+
+def decode_definition(data: bytes) -> tuple[Cell, ...]:
+    cells = _parse(rrm_pb2.FunctionDefinition, data).cells
+    _require(1 <= len(cells) <= MAX_CELLS_PER_NODE, f"1 to {MAX_CELLS_PER_NODE} cells are needed")
+    _require(len({cell.id for cell in cells}) == len(cells), "a cell id is given twice")
+    return tuple(_cell(cell) for cell in cells)
+
+
+def decode_report(data: bytes, cells: Mapping[int, Cell]) -> Report:
+    """Decode an indication message from the node that has `cells`."""
+    report = _parse(rrm_pb2.Report, data)
+    ues, sane = _ues(report.ues, cells)
+    devices = _devices(report.devices, ues, cells) if report.devices.id else None
+    all_sane = sane.all()
+    return Report(
+        time_s=report.time_us / 1e6,
+        downlink_epoch=report.downlink_epoch,
+        uplink_epoch=report.uplink_epoch,
+        settings=_settings(report.cells, cells),
+        ues=ues if all_sane else ues.rows(sane),
+        devices=devices,
+        suspect_cells=frozenset(() if all_sane else ues.cell[~sane].tolist()),
+    )
+
+
+def _control(epoch: int, activate_at_s: float, lifetime_s: float) -> rrm_pb2.Control:
+    return rrm_pb2.Control(
+        epoch=epoch, activate_at_us=round(activate_at_s * 1e6), lifetime_ms=round(lifetime_s * 1e3)
+    )
+
+
+def _parse(kind: type[_Proto], data: bytes) -> _Proto:
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        raise MessageError(f"E2SM-RRM: the bytes are not a {kind.__name__}") from None
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise MessageError(f"E2SM-RRM: {fault}")
+
+
+def _cell(cell: rrm_pb2.Cell) -> Cell:
+    ranges = {
+        "id": (0, 2**36 - 1),
+        "bandwidth_mhz": (0.1, 2000),
+        "subbands": (1, MAX_SUBBANDS),
+        "power_step_db": (0.05, 10),
+        "noise_dbm_per_hz": (-200, -100),
+        "p_max_dbm": (-60, 90),
+        "p_min_dbm": (-60, cell.p_max_dbm),
+        "rs_power_dbm": (-100, 90),
+    }
+    for name, (low, high) in ranges.items():
+        _require(low <= getattr(cell, name) <= high, f"cell {cell.id}: {name} is not {low}..{high}")
+    uplink = None
+    if cell.HasField("uplink"):
+        uplink = Uplink(cell.uplink.rb_count, cell.uplink.rb_khz, cell.uplink.mec_host)
+        sane = 1 <= uplink.rb_count <= MAX_UPLINK_RBS and 0 < uplink.rb_khz < math.inf
+        _require(sane, f"cell {cell.id}: the uplink needs 1 to {MAX_UPLINK_RBS} RBs and a width")
+    return Cell(
+        id=cell.id,
+        name=cell.name[:64] or str(cell.id),
+        carrier=Carrier(cell.carrier_arfcn, cell.bandwidth_mhz, cell.subbands, cell.power_step_db),
+        noise_dbm_per_hz=cell.noise_dbm_per_hz,
+        p_max_dbm=cell.p_max_dbm,
+        p_min_dbm=cell.p_min_dbm,
+        rs_power_dbm=cell.rs_power_dbm,
+        uplink=uplink,
+    )
+
+
+def _settings(table: rrm_pb2.CellTable, cells: Mapping[int, Cell]) -> tuple[CellSetting, ...]:
+    _require_rows(len(cells), table.id, table.subbands_on, table.power_dbm)
+    _require(set(table.id) == cells.keys(), "the cells differ from the function definition's")
+    settings = tuple(map(CellSetting, table.id, table.subbands_on, table.power_dbm))
+    for cell_id, subbands_on, power_dbm in settings:
+        cell = cells[cell_id]
+        in_range = cell.p_min_dbm - 0.01 <= power_dbm <= cell.p_max_dbm + 0.01
+        _require(in_range and 0 < subbands_on < 2**cell.carrier.subbands, "an absurd mask or power")
+    return settings
+
+
+def _ues(table: rrm_pb2.UeTable, cells: Mapping[int, Cell]) -> tuple[Ues, NDArray[np.bool_]]:
+    """Return the table, and which of its rows are plausible."""
+    count = len(table.id)
+    _require(count <= MAX_UES_PER_NODE, f"more UEs than the limit of {MAX_UES_PER_NODE}")
+    labels = (table.id, table.cell, table.slice, table.five_qi)
+    traffic = (table.throughput_kbps, table.demand_kbps, table.time_share)
+    _require_rows(count, *labels, *traffic, table.rsrp, table.neighbour_count)
+    _require(cells.keys() >= set(table.cell), "a UE's cell is not the node's")
+    ids, cell, slices, five_qi = (np.array(column, np.uint64) for column in labels)
+    throughput_kbps, demand_kbps, time_share = (np.array(c, np.float64) for c in traffic)
+
+    listed = _bytes(table.neighbour_count)
+    _require(listed.max(initial=0) <= MAX_NEIGHBOURS, f"more than {MAX_NEIGHBOURS} neighbours")
+    _require_rows(sum(table.neighbour_count), table.neighbour_cell, table.neighbour_rsrp)
+    rsrp = _bytes(table.rsrp)
+    neighbour_rsrp = _ragged(_bytes(table.neighbour_rsrp), listed, MAX_NEIGHBOURS, 0)
+    neighbour_cell = np.array(table.neighbour_cell, np.uint64)
+    widths = {cell.id: cell.carrier.subbands for cell in cells.values()}
+    cqi = _per_cell_rows(table.cqi, table.cell, widths)
+
+    ues = Ues(
+        id=ids,
+        cell=cell,
+        slice=slices,
+        five_qi=five_qi,
+        rsrp_dbm=rsrp + _RSRP_OF_INDEX_0_DBM,
+        neighbour_cell=_ragged(neighbour_cell, listed, MAX_NEIGHBOURS, NO_CELL),
+        neighbour_rsrp_dbm=neighbour_rsrp + _RSRP_OF_INDEX_0_DBM,
+        cqi=cqi,
+        throughput_mbps=throughput_kbps / 1e3,
+        demand_mbps=demand_kbps / 1e3,
+        time_share=time_share,
+    )
+    # NaN fails every comparison.
+    sane = (
+        (np.maximum(rsrp, neighbour_rsrp.max(axis=1)) <= _MAX_RSRP_INDEX)
+        & ((cqi <= MAX_CQI) | (cqi == NO_CQI)).all(axis=1)
+        & (np.minimum(np.minimum(throughput_kbps, demand_kbps), time_share) >= 0)
+        & (ues.throughput_mbps <= _MAX_THROUGHPUT_MBPS)
+        & (time_share <= 1.001)
+    )
+    return ues, sane
+
+
+def _devices(table: rrm_pb2.DeviceTable, ues: Ues, cells: Mapping[int, Cell]) -> Devices:
+    load = (table.task_bits, table.tasks_per_s, table.result_bits)
+    _require_rows(len(table.id), *load)
+    row_of = dict(zip(ues.id.tolist(), range(len(ues.id)), strict=True))
+    _require(len(row_of.keys() & table.id) == len(table.id), "a device is not once a UE")
+    rows = [row_of[device] for device in table.id]
+    widths = {cell.id: cell.uplink.rb_count for cell in cells.values() if cell.uplink}
+    cell_ids = ues.cell[rows].tolist()
+    _require(widths.keys() >= set(cell_ids), "a device's cell has no uplink")
+    _require(_bytes(table.uplink_cqi).max(initial=0) <= MAX_CQI, "an absurd uplink CQI")
+    values = np.array([np.array(column, np.float64) for column in load])
+    _require(np.all((values >= 0) & (values < 1e12)), "an absurd task size or rate")
+    task_bits, tasks_per_s, result_bits = values
+    return Devices(
+        id=ues.id[rows],
+        cell=ues.cell[rows],
+        slice=ues.slice[rows],
+        five_qi=ues.five_qi[rows],
+        task_bits=task_bits,
+        tasks_per_s=tasks_per_s,
+        result_bits=result_bits,
+        uplink_cqi=_per_cell_rows(table.uplink_cqi, cell_ids, widths),
+    )
+
+
+def _require_rows(count: int, *columns: Sequence[Any]) -> None:
+    _require(all(len(column) == count for column in columns), "columns differ in length")
+
+
+def _bytes(data: bytes) -> Bytes:
+    return np.frombuffer(data, np.uint8)
+
+
+def _per_cell_rows(data: bytes, cell_ids: Iterable[int], widths: Mapping[int, int]) -> Bytes:
+    lengths = [widths[cell] for cell in cell_ids]
+    _require_rows(sum(lengths), data)
+    return _ragged(_bytes(data), np.array(lengths, np.intp), max(widths.values()), NO_CQI)
+
+
+def _ragged(values: NDArray[Any], lengths: NDArray[Any], width: int, pad: int) -> NDArray[Any]:
+    """Cut `values` into rows of the given lengths, each padded to `width`."""
+    if len(values) == len(lengths) * width:
+        return values.reshape(len(lengths), width)
+    rows = np.full((len(lengths), width), pad, values.dtype)
+    rows[np.arange(width) < lengths[:, None]] = values
+    return rows
+
+
+def _widen(part: NDArray[Any], width: int) -> NDArray[Any]:
+    missing = width - part.shape[1]
+    return np.pad(part, ((0, 0), (0, missing)), constant_values=NO_CQI) if missing else part
