@@ -17,7 +17,8 @@ _IR_VERSION = 8
 def to_onnx(trained: Trained) -> bytes:
     """Serialise the model that `xapp.models.load` reads."""
     signature = trained.agent.signature
-    nodes, arrays = [], []
+    nodes = []
+    arrays: list[TensorProto] = []
     source = "features"
     for index, (weights, biases) in enumerate(trained.layers):
         names = f"weights{index}", f"biases{index}"
