@@ -1,0 +1,1 @@
+"""Sub-band masks and transmit powers that serve every UE with the least radiated power."""

@@ -1,0 +1,110 @@
+"""Seeded networks of many kinds, for training, tests and benchmarks."""
+
+from dataclasses import replace
+from typing import Literal, get_args
+
+import numpy as np
+
+from xapp.interference.network import rates_mbps, uncontrolled
+from xapp.interference.snapshot import Cell, Snapshot, Ue, to_network
+from xapp.radio.link import Floats
+
+Layout = Literal["regular", "irregular", "sectored", "macro-pico", "hotspots", "sparse"]
+LAYOUTS: tuple[Layout, ...] = get_args(Layout)
+
+_REFERENCE_DB = 31.0
+"""How far one resource element's power is below the cell's."""
+_PICO_DB = 16.0
+
+
+def generate(
+    layout: Layout,
+    cells: int,
+    ues: int,
+    subbands: int,
+    seed: int,
+    *,
+    short_share: float = 0.1,
+    neighbours: int = 8,
+) -> Snapshot:
+    """A network whose R_min leaves about `short_share` of its UEs short without control.
+
+    The seed also draws the site spacing, bandwidth, cell power, noise and shadowing.
+    `hotspots` crowds UEs round a few points, and `sparse` leaves most cells empty.
+    """
+    rng = np.random.default_rng(seed)
+    spacing_m = rng.uniform(300, 1000)
+    sites, bearings = _place_cells(rng, layout, cells)
+    p_max_dbm = np.full(cells, rng.choice([40.0, 43.0, 46.0, 49.0]))
+    if layout == "macro-pico":
+        p_max_dbm[_macro_count(cells) :] -= _PICO_DB
+    offsets = _place_ues(rng, layout, sites, ues)[:, None] - sites
+
+    # Urban macro path loss and sector pattern, after 3GPP TR 36.814, table A.2.1.1-2.
+    loss_db = 128.1 + 37.6 * np.log10(np.maximum(np.abs(offsets) * spacing_m, 35) / 1000)
+    sectors = 3 if layout == "sectored" else 1
+    shadowing_db = rng.normal(0, rng.uniform(3, 8), (ues, cells))
+    loss_db += shadowing_db[:, np.arange(cells) // sectors]
+    if layout == "sectored":
+        off_axis_deg = np.angle(offsets / bearings, deg=True)
+        loss_db += np.minimum(12 * (off_axis_deg / 70) ** 2, 25) - 8
+    rsrp_dbm = (p_max_dbm - _REFERENCE_DB - loss_db).round(1)
+    strongest = np.argsort(-rsrp_dbm, axis=1)[:, : neighbours + 1]
+
+    snapshot = Snapshot(
+        name=f"{layout}{cells}/{seed}",
+        bandwidth_mhz=rng.choice([10.0, 20.0, 40.0, 100.0]),
+        subbands=subbands,
+        noise_dbm_per_hz=rng.uniform(-172, -164),
+        power_step_db=rng.choice([0.5, 0.5, 1.0]),
+        r_min_mbps=0,
+        cells=[
+            Cell(id=f"c{k}", p_max_dbm=top, p_min_dbm=top - 30, rs_power_dbm=top - _REFERENCE_DB)
+            for k, top in enumerate(p_max_dbm)
+        ],
+        ues=[
+            Ue(id=f"u{u}", cell=f"c{heard[0]}", rsrp_dbm={f"c{k}": rsrp_dbm[u, k] for k in heard})
+            for u, heard in enumerate(strongest.tolist())
+        ],
+    )
+    network = to_network(snapshot)
+    rates = rates_mbps(network, uncontrolled(network))
+    # Without interference a UE still needs room to spare, or no plan could serve it.
+    alone = replace(network, neighbour_gain=0 * network.neighbour_gain)
+    reachable = 0.8 * rates_mbps(alone, uncontrolled(alone)).min()
+    r_min_mbps = min(np.quantile(rates, short_share) * 1.01, reachable)
+    return snapshot.model_copy(update={"r_min_mbps": round(max(float(r_min_mbps), 0.01), 3)})
+
+
+def _macro_count(cells: int) -> int:
+    return (cells + 2) // 3
+
+
+def _place_cells(rng: np.random.Generator, layout: Layout, count: int) -> tuple[Floats, Floats]:
+    """(count,) Positions in units of the site spacing, and bearings, as complex numbers."""
+    reach = np.arange(-(count**0.5) // 1 - 1, count**0.5 + 2)
+    grid = (reach[:, None] + reach * np.exp(1j * np.pi / 3)).ravel()
+    sites = grid[np.abs(grid).round(6).argsort(kind="stable")][:count]
+    if layout == "sectored":
+        sites = sites.repeat(3)[:count]
+    elif layout == "macro-pico":
+        macros = _macro_count(count)
+        sites[macros:] = rng.choice(sites[:macros], count - macros) + _disc(
+            rng, count - macros, 0.55
+        )
+    elif layout != "regular":
+        sites += _disc(rng, count, 0.45)
+    return sites, np.exp(2j * np.pi * np.arange(count) / 3)
+
+
+def _place_ues(rng: np.random.Generator, layout: Layout, sites: Floats, count: int) -> Floats:
+    if layout == "sparse":
+        sites = sites[: max(len(sites) // 6, 1)]
+    elif layout == "macro-pico":
+        sites = sites[: _macro_count(len(sites))]
+    popularity = rng.dirichlet(np.ones(len(sites))) if layout == "hotspots" else None
+    return rng.choice(sites, count, p=popularity) + _disc(rng, count, 0.55)
+
+
+def _disc(rng: np.random.Generator, count: int, radius: float) -> Floats:
+    return radius * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count))
