@@ -7,6 +7,7 @@ from xapp.ric.rmr.transport import Counters, Transport
 
 __all__ = [
     "NO_SUBSCRIPTION",
+    "BuiltinTransport",
     "Counters",
     "Message",
     "MessageType",

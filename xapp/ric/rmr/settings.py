@@ -86,15 +86,21 @@ def _number(name: str, text: str, least: int, most: int) -> int:
     return int(text)
 
 
+def default_source_host(bind_address: str) -> str:
+    """Return the name at which peers can reach a listener on `bind_address`."""
+    everywhere = bind_address in ("0.0.0.0", "::")
+    return socket.gethostname().partition(".")[0] if everywhere else bind_address
+
+
 def _source_host(source_id: str | None, bind_address: str) -> str:
     try:
-        everywhere = ipaddress.ip_address(bind_address).is_unspecified
+        ipaddress.ip_address(bind_address)
     except ValueError:
         raise InputError(
             f"RMR_BIND_IF: should be an IP address, such as 0.0.0.0, not {bind_address!r}"
         ) from None
     if source_id is None:
-        return socket.gethostname().partition(".")[0] if everywhere else bind_address
+        return default_source_host(bind_address)
     # As in librmr, a port in the name gives way to the data port.
     bracketed = source_id.startswith("[")
     host = source_id[1:].partition("]")[0] if bracketed else source_id.partition(":")[0]
