@@ -66,16 +66,22 @@ class Subscriptions:
         self.all: dict[Wish, Subscription] = {}
         self._live: dict[str, dict[int, Subscription]] = {}
         self._early: dict[str, Notice] = {}
-        self._unwanted_at_s: dict[str, float] = {}
+        self._unwanted: dict[str, tuple[str, float]] = {}
+        self.silenced: set[str] = set()
+        """Nodes that stopped reporting and may have restarted; for the caller to clear."""
 
-    def ids(self) -> list[str]:
-        """Every id that the subscription manager may still hold for us."""
-        held = {each.id for each in self.all.values() if each.id is not None}
-        return sorted(held | self._unwanted_at_s.keys())
+    def ids(self) -> dict[str, list[str]]:
+        """By node, every id that the subscription manager may still hold for us."""
+        held = [(each.wish.node, each.id) for each in self.all.values() if each.id is not None]
+        found: dict[str, list[str]] = {}
+        for node, id_ in held + [(node, id_) for id_, (node, _) in self._unwanted.items()]:
+            found.setdefault(node, []).append(id_)
+        return found
 
-    def inherit(self, ids: Iterable[str], now_s: float) -> None:
-        """Take over the ids that an earlier process stored."""
-        self._unwanted_at_s |= dict.fromkeys(set(ids) - set(self.ids()), now_s + _INHERITED_GRACE_S)
+    def inherit(self, node: str, ids: Iterable[str], now_s: float) -> None:
+        """Take over the ids that the node's last holder stored."""
+        for id_ in set(ids).difference(self.ids().get(node, ())):
+            self._unwanted[id_] = (node, now_s + _INHERITED_GRACE_S)
 
     def want(self, wishes: Iterable[Wish], now_s: float) -> None:
         wanted = dict.fromkeys(wishes)
@@ -96,17 +102,19 @@ class Subscriptions:
             elif each.state is State.ACCEPTED:
                 self._end(each, "no notification came; check the xApp's HTTP address", now_s)
             else:
+                self.silenced.add(each.wish.node)
                 self._end(each, "subscribed, but no indications come", now_s)
-        deletions = [id_ for id_, at_s in self._unwanted_at_s.items() if at_s <= now_s]
-        self._unwanted_at_s |= dict.fromkeys(deletions, now_s + _LONGEST_PAUSE_S)
+        deletions = [id_ for id_, (_, at_s) in self._unwanted.items() if at_s <= now_s]
+        for id_ in deletions:
+            self._unwanted[id_] = (self._unwanted[id_][0], now_s + _LONGEST_PAUSE_S)
         return requests, deletions
 
     def accepted(self, wish: Wish, subscription_id: str, now_s: float) -> None:
         each = self.all.get(wish)
         if each is None:
-            self._unwanted_at_s[subscription_id] = now_s
+            self._unwanted[subscription_id] = (wish.node, now_s)
             return
-        self._unwanted_at_s.pop(subscription_id, None)
+        self._unwanted.pop(subscription_id, None)
         each.state, each.id = State.ACCEPTED, subscription_id
         each.due_s = now_s + _NOTIFICATION_TIMEOUT_S
         if early := self._early.pop(subscription_id, None):
@@ -117,7 +125,7 @@ class Subscriptions:
             self._end(each, problem, now_s)
 
     def deleted(self, subscription_id: str) -> None:
-        self._unwanted_at_s.pop(subscription_id, None)
+        self._unwanted.pop(subscription_id, None)
 
     def notified(self, notice: Notice, now_s: float) -> None:
         each = next((s for s in self.all.values() if s.id == notice.subscription_id), None)
@@ -153,7 +161,7 @@ class Subscriptions:
     def _end(self, each: Subscription, problem: str | None, now_s: float) -> None:
         self._live.get(each.wish.node, {}).pop(each.instance_id, None)
         if each.id is not None:
-            self._unwanted_at_s[each.id] = now_s
+            self._unwanted[each.id] = (each.wish.node, now_s)
         each.state, each.id, each.instance_id, each.problem = State.IDLE, None, 0, problem
         each.due_s = now_s + each.pause_s
         each.pause_s = min(2 * each.pause_s, _LONGEST_PAUSE_S)

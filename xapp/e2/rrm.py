@@ -25,7 +25,7 @@ NO_CQI = 255
 NO_CELL = 2**64 - 1
 
 _MAX_RSRP_INDEX = 127
-_RSRP_OF_INDEX_0_DBM = -156.5
+_RSRP_DBM = np.arange(256, dtype=np.float64) - 156.5
 _MAX_THROUGHPUT_MBPS = 100_000.0
 
 Ids = NDArray[np.uint64]
@@ -138,8 +138,8 @@ class Report:
 
 def rsrp_index(rsrp_dbm: Floats) -> Bytes:
     """Quantise to the reporting range of TS 38.133."""
-    index = np.rint(rsrp_dbm - _RSRP_OF_INDEX_0_DBM)
-    return np.clip(index, 0, _MAX_RSRP_INDEX).astype(np.uint8)
+    index = np.rint(rsrp_dbm - _RSRP_DBM[0])
+    return np.asarray(np.clip(index, 0, _MAX_RSRP_INDEX), np.uint8)
 
 
 def encode_trigger(period_ms: int) -> bytes:
@@ -277,9 +277,9 @@ def _ues(table: rrm_pb2.UeTable, cells: Mapping[int, Cell]) -> tuple[Ues, NDArra
         cell=cell,
         slice=slices,
         five_qi=five_qi,
-        rsrp_dbm=rsrp + _RSRP_OF_INDEX_0_DBM,
+        rsrp_dbm=_RSRP_DBM[rsrp],
         neighbour_cell=_ragged(neighbour_cell, listed, MAX_NEIGHBOURS, NO_CELL),
-        neighbour_rsrp_dbm=neighbour_rsrp + _RSRP_OF_INDEX_0_DBM,
+        neighbour_rsrp_dbm=_RSRP_DBM[neighbour_rsrp],
         cqi=cqi,
         throughput_mbps=throughput_kbps / 1e3,
         demand_mbps=demand_kbps / 1e3,

@@ -1,7 +1,7 @@
 """What the service and a control loop ask of each other. All calls are on the event loop."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from xapp.control.subscriptions import Wish
 from xapp.control.tracker import Outcome
@@ -25,11 +25,12 @@ class SendControl(Protocol):
 class Loop(Protocol):
     """Drives the nodes that offer one family of service models."""
 
-    def attach(self, node: Node, now_s: float) -> Capabilities | None:
+    def attach(self, node: Node, stored: Any, now_s: float) -> Capabilities | None:
         """Take a connected node whose lease we hold; None if it offers nothing for this loop.
 
-        Called again, after `detach`, when the node has restarted or changed. Raises
-        `MessageError` if a function definition cannot be read.
+        `stored` is the node's last `dump`, by any process, or None. Called again, after
+        `detach`, when the node has restarted or changed. Raises `MessageError` if a function
+        definition cannot be read.
         """
 
     def detach(self, node: str, now_s: float) -> None:
@@ -50,8 +51,5 @@ class Loop(Protocol):
     def describe(self, status: Status, now_s: float) -> None:
         """Add this loop's cells, UEs and slices to what the page and the metrics show."""
 
-    def dump(self) -> str:
-        """State for a later process, as JSON; stored whenever it changes."""
-
-    def restore(self, stored: str) -> None:
-        """Take an earlier process's `dump`, before any node is attached."""
+    def dump(self, node: str) -> Any:
+        """What the node's next holder must know, as plain JSON values; stored as it changes."""

@@ -64,7 +64,7 @@ class Target(Policy):
 
     def rules(self) -> list[Rule]:
         given = self.scope
-        scope = Scope(given.ue, given.cell, given.slice and given.slice.number())
+        scope = Scope(given.ue, given.cell, given.slice.number() if given.slice else None)
         return [Rule(scope, self.r_min_mbps, self.max_delay_ms)]
 
 
@@ -119,8 +119,8 @@ class QosTarget(Policy):
             raise InputError("qosObjectives: nothing to enforce; give gfbr or pdb")
         scope = Scope(
             ue=None if given.ue is None else int(given.ue, 16),
-            cell=given.cell and given.cell.cid.nci,
-            slice=given.slice and given.slice.number(),
+            cell=given.cell.cid.nci if given.cell else None,
+            slice=given.slice.number() if given.slice else None,
             five_qi=given.qos.five_qi,
         )
         return [Rule(scope, gfbr_kbps and gfbr_kbps / 1e3, max_radio_delay_ms=pdb_ms)]

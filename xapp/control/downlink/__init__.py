@@ -1,0 +1,1 @@
+"""The interference loop: reports and rate targets in, masks and powers out."""

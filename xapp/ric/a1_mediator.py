@@ -1,0 +1,51 @@
+"""The A1 mediator's REST interface."""
+
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote
+
+from xapp.errors import PlatformError
+from xapp.ric.rest import Rest
+
+_PREFIXES = ("/A1-P/v2", "/a1-p")  # From release I on, and before it.
+
+
+class A1Mediator:
+    def __init__(self, rest: Rest) -> None:
+        self._rest = rest
+        self._prefix = _PREFIXES[0]
+
+    async def types(self) -> list[int]:
+        """The registered types. Call this first: it learns which release the mediator is."""
+        for self._prefix in sorted(_PREFIXES, key=lambda prefix: prefix != self._prefix):
+            try:
+                return await self._rest.fetch(list[int] | None, "GET", self._path()) or []
+            except PlatformError as error:
+                if error.status != HTTPStatus.NOT_FOUND:
+                    raise
+        raise PlatformError(f"{self._rest.peer} serves neither {' nor '.join(_PREFIXES)}")
+
+    async def register(self, document: dict[str, Any]) -> None:
+        await self._rest.call("PUT", self._path(document["policy_type_id"]), document)
+
+    async def instances(self, type_id: int) -> list[str]:
+        path = self._path(type_id, "policies")
+        return await self._rest.fetch(list[str] | None, "GET", path) or []
+
+    async def get(self, type_id: int, instance_id: str) -> Any:
+        return await self._rest.fetch(Any, "GET", self._path(type_id, "policies", instance_id))
+
+    async def put(self, type_id: int, instance_id: str, body: Any) -> None:
+        await self._rest.call("PUT", self._path(type_id, "policies", instance_id), body)
+
+    async def delete(self, type_id: int, instance_id: str) -> None:
+        await self._rest.call("DELETE", self._path(type_id, "policies", instance_id))
+
+    async def is_enforced(self, type_id: int, instance_id: str) -> bool:
+        path = self._path(type_id, "policies", instance_id, "status")
+        status = await self._rest.fetch(dict[str, Any], "GET", path)
+        # The key's name differs between releases.
+        return any(value in ("ENFORCED", "IN EFFECT") for value in status.values())
+
+    def _path(self, *parts: int | str) -> str:
+        return "/".join([self._prefix, "policytypes", *(quote(str(p), safe="") for p in parts)])

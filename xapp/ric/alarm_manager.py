@@ -1,0 +1,50 @@
+"""Platform alarms, over REST."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from xapp.ric.rest import Rest
+
+
+class Problem(Enum):
+    TARGET_NOT_MET = (8601, "TARGET CANNOT BE MET", "Lower the target or add capacity")
+    NODE_SILENT = (8602, "E2 NODE IS SILENT", "Run xapp doctor and check the node's E2 agent")
+
+    def __init__(self, number: int, text: str, instructions: str) -> None:
+        self.number, self.text, self.instructions = number, text, instructions
+
+
+class Alarm(NamedTuple):
+    problem: Problem
+    subject: str
+
+
+class AlarmManager:
+    def __init__(self, rest: Rest, application: str) -> None:
+        self._rest = rest
+        self._application = application
+
+    async def send(self, alarm: Alarm, raised: bool, now_s: float) -> None:
+        problem = alarm.problem
+        if raised:
+            # The manager drops an undefined problem without a word, and may have restarted.
+            definition = {
+                "alarmId": problem.number,
+                "alarmText": problem.text,
+                "eventType": "Quality of service",
+                "operationInstructions": problem.instructions,
+            }
+            await self._rest.call(
+                "POST", "/ric/v1/alarms/define", {"alarmdefinitions": [definition]}
+            )
+        body = {
+            "managedObjectId": "RIC",
+            "applicationId": self._application,
+            "specificProblem": problem.number,
+            "perceivedSeverity": "MAJOR",
+            "identifyingInfo": alarm.subject,
+            "additionalInfo": problem.instructions,
+            "AlarmAction": "RAISE" if raised else "CLEAR",
+            "AlarmTime": round(now_s * 1e9),
+        }
+        await self._rest.call("POST" if raised else "DELETE", "/ric/v1/alarms", body)

@@ -1,0 +1,67 @@
+"""The subscription manager's REST interface, and the notifications that it posts back."""
+
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import BaseModel, Field, ValidationError
+
+from xapp.errors import MessageError
+from xapp.ric.rest import Rest
+
+NOTIFICATION_PATH = "/ric/v1/subscriptions/response"
+_PATH = "/ric/v1/subscriptions"
+
+
+class _Accepted(BaseModel):
+    subscription_id: str = Field(alias="SubscriptionId")
+
+
+class _Instance(BaseModel):
+    instance_id: int = Field(0, alias="E2EventInstanceId", ge=0, le=65535)
+    cause: str = Field("", alias="ErrorCause")
+    source: str = Field("", alias="ErrorSource")
+
+
+class _Notification(_Accepted):
+    instances: list[_Instance] = Field(alias="SubscriptionInstances", min_length=1)
+
+
+class SubscriptionManager:
+    def __init__(self, rest: Rest, host: str, http_port: int, rmr_port: int) -> None:
+        self._rest = rest
+        self._endpoint = {"Host": host, "HTTPPort": http_port, "RMRPort": rmr_port}
+
+    async def subscribe(
+        self, node: str, ran_function_id: int, trigger: bytes, action: bytes | None
+    ) -> str:
+        """Return the id. The same arguments give the same body, which makes no duplicate."""
+        report: dict[str, Any] = {"ActionID": 1, "ActionType": "report"}
+        if action is not None:
+            report["ActionDefinition"] = list(action)
+        details = {
+            "XappEventInstanceId": 1,
+            "EventTriggers": list(trigger),
+            "ActionToBeSetupList": [report],
+        }
+        request = {
+            "ClientEndpoint": self._endpoint,
+            "Meid": node,
+            "RANFunctionID": ran_function_id,
+            "SubscriptionDetails": [details],
+        }
+        accepted: _Accepted = await self._rest.fetch(_Accepted, "POST", _PATH, request)
+        return accepted.subscription_id
+
+    async def unsubscribe(self, subscription_id: str) -> None:
+        await self._rest.call("DELETE", f"{_PATH}/{quote(subscription_id, safe='')}")
+
+
+def decode_notification(data: bytes) -> tuple[str, int, str]:
+    """Return the subscription id, the E2 instance id (0 for a failure) and the cause."""
+    try:
+        notification = _Notification.model_validate_json(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise MessageError(f"subscription notification: {fault['loc']}: {fault['msg']}") from None
+    first = notification.instances[0]
+    return notification.subscription_id, first.instance_id, f"{first.source}: {first.cause[:300]}"

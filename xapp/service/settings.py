@@ -1,0 +1,146 @@
+"""Every setting, defined once. The descriptor's schema and the manual's table come from here."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, Field, IPvAnyAddress
+
+from xapp.control.downlink.settings import DownlinkSettings
+from xapp.control.policy.types import CellIdentity, PolicyTypeIds, Target
+from xapp.errors import InputError
+from xapp.files import Checked, check, read_document
+
+_Url = Annotated[str, Field(pattern=r"^(https?://[^\s/]+(/\S*)?)?$")]
+_Port = Annotated[int, Field(ge=0, le=65535)]
+_Name = Annotated[str, Field(pattern="^[a-z0-9]([-a-z0-9]{0,28}[a-z0-9])?$")]
+
+
+def _platform_url(component: str, port: int) -> str:
+    return f"http://service-ricplt-{component}-http.ricplt:{port}"
+
+
+class Controls(Checked):
+    """The `controls` object of the descriptor."""
+
+    period_ms: int = Field(100, ge=10, le=1000)
+    """The period of reports and of the control loop."""
+    shadow: bool = False
+    """Plan and show, but send no control."""
+    nodes: tuple[str, ...] = ("*",)
+    """Names of the E2 nodes to control; * and ? are wildcards."""
+    exempt_cells: tuple[CellIdentity, ...] = ()
+    """NR cell identities that are never controlled."""
+    targets: tuple[Target, ...] = ()
+    """Targets that always apply, for a RIC with no A1 mediator."""
+    policy_types: PolicyTypeIds = PolicyTypeIds()
+    downlink: DownlinkSettings = DownlinkSettings()
+    model_dir: Path | None = None
+    """A folder of ONNX models that replace the shipped ones if they pass an evaluation."""
+    record: Path | None = None
+    """A file to which one snapshot a second is appended."""
+    sdl_namespace: _Name = "rrm-xapp"
+    """Instances with the same namespace share policies, plans and node leases."""
+    bind_address: IPvAnyAddress = Field("127.0.0.1", validate_default=True)  # type: ignore[assignment]
+    """Where the HTTP, gRPC and (unless RMR_BIND_IF is set) RMR servers listen."""
+    http_host: str | None = None
+    """The name by which the platform reaches the HTTP port; by default made from RMR_SRC_ID."""
+    app_manager_url: _Url = _platform_url("appmgr", 8080)
+    """Empty where xApps do not register."""
+    subscription_manager_url: _Url = Field(_platform_url("submgr", 8088), min_length=1)
+    """The subscription manager."""
+    e2_manager_url: _Url = Field(_platform_url("e2mgr", 3800), min_length=1)
+    """The E2 manager, which lists the nodes."""
+    a1_mediator_url: _Url = _platform_url("a1mediator", 10000)
+    """Empty where there is no A1 mediator."""
+    alarm_manager_url: _Url = _platform_url("alarmmanager", 8080)
+    """Empty for no alarms."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least level that is logged."""
+
+
+class Settings(Controls):
+    """With the values that a descriptor holds outside `controls`. A port of 0 is any free one."""
+
+    name: _Name = "rrm-xapp"
+    """The name under which the xApp registers."""
+    http_port: _Port = 8080
+    """Health, metrics, the live page and subscription notifications."""
+    rmr_port: _Port = 4560
+    """RMR messages."""
+    route_port: _Port = 4561
+    """RMR route tables, unless RMR_RTG_SVC or RMR_CTL_PORT names another."""
+
+
+class _DescriptorPort(BaseModel):
+    name: str
+    port: int
+
+
+class _Messaging(BaseModel):
+    ports: list[_DescriptorPort] = []
+
+
+class _Descriptor(BaseModel):
+    name: str | None = None
+    xapp_name: str | None = None
+    messaging: _Messaging = _Messaging()
+    controls: dict[str, Any] = {}
+
+
+PORT_SETTINGS = {"http": "http_port", "rmrdata": "rmr_port", "rmrroute": "route_port"}
+
+
+def load_settings(
+    path: Path | None = None, environment: Mapping[str, str] = os.environ, **options: Any
+) -> Settings:
+    """Read a descriptor or a file of settings; `RRM_*` variables win over it, and options most."""
+    path = path or _descriptor_path(environment)
+    values = _read(path) if path else {}
+    check(Settings, values, str(path))
+    for name in Settings.model_fields:
+        variable = f"RRM_{name.upper()}"
+        if variable in environment:
+            values[name] = _from_variable(name, variable, environment[variable], values.get(name))
+    return Settings.model_validate(values | {k: v for k, v in options.items() if v})
+
+
+def _descriptor_path(environment: Mapping[str, str]) -> Path | None:
+    if given := environment.get("CONFIG_FILE"):
+        return Path(given)
+    if given := environment.get("XAPP_DESCRIPTOR_PATH"):
+        return Path(given, "config-file.json")
+    return None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    document = read_document(path)
+    if not isinstance(document, dict | None):
+        raise InputError(f"{path}: should be an xApp descriptor or an object of settings")
+    if not document or not document.keys() & {"controls", "containers", "messaging"}:
+        return document or {}
+    descriptor = check(_Descriptor, document, str(path))
+    ports = {port.name.replace("-", ""): port.port for port in descriptor.messaging.ports}
+    values: dict[str, Any] = {key: ports[n] for n, key in PORT_SETTINGS.items() if n in ports}
+    if name := descriptor.name or descriptor.xapp_name:
+        values["name"] = name
+    return values | descriptor.controls
+
+
+def _from_variable(name: str, variable: str, text: str, earlier: Any) -> Any:
+    """Lists and objects are written in JSON; an object changes only the keys that it names."""
+    value: Any = text
+    default = Settings.model_fields[name].default
+    if isinstance(default, tuple | BaseModel):
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            raise InputError(f"{variable}: should be JSON, not {text!r}") from None
+    elif default is None:
+        value = text or None
+    if isinstance(value, dict) and isinstance(earlier, dict):
+        value = earlier | value
+    check(Settings, {name: value}, variable)
+    return value
