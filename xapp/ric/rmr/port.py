@@ -15,8 +15,10 @@ from xapp.ric.rmr.routes import join_endpoint, split_endpoint
 from xapp.ric.rmr.transport import Counters, OnMessage
 
 MAX_CONNECTIONS = 256
-_CONNECT_TIMEOUT_S = 5.0
-_FLUSH_TIMEOUT_S = 1.0
+CONNECT_TIMEOUT_S = 5.0
+FLUSH_TIMEOUT_S = 1.0
+UNREACHABLE = (OSError, MessageError, UnicodeError)
+"""What a dial can raise; the last is for a host name with an empty or overlong label."""
 # A deleted pod sends no reset, and TCP alone would wait a quarter of an hour for it.
 _UNACKNOWLEDGED_TIMEOUT_MS = 15_000
 
@@ -90,7 +92,7 @@ class Port:
         self._server = None
         self.inbox.close()
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_FLUSH_TIMEOUT_S):
+            async with asyncio.timeout(FLUSH_TIMEOUT_S):
                 await asyncio.gather(*self._dials)
                 await asyncio.gather(*(link.finish() for link in self._links))
         for link in list(self._links):
@@ -123,10 +125,9 @@ class Port:
     async def _dial(self, link: "_Link", endpoint: str) -> None:
         loop = asyncio.get_running_loop()
         try:
-            async with asyncio.timeout(_CONNECT_TIMEOUT_S):
+            async with asyncio.timeout(CONNECT_TIMEOUT_S):
                 await loop.create_connection(lambda: link, *split_endpoint(endpoint))
-        # A host name with an empty or overlong label is a UnicodeError.
-        except (OSError, MessageError, UnicodeError) as error:
+        except UNREACHABLE as error:
             link.abort()
             if endpoint != self._last_unreachable:
                 _log.warning("RMR peer %r cannot be reached: %r", endpoint, error)

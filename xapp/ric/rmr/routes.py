@@ -62,7 +62,7 @@ class Loaded(NamedTuple):
 @dataclass
 class _Block:
     table_id: str
-    replaces: bool
+    kind: str
     routes: dict[tuple[int, int], _Route] = field(default_factory=dict)
     deleted: set[tuple[int, int]] = field(default_factory=set)
     owners: dict[str, str | None] = field(default_factory=dict)
@@ -77,8 +77,6 @@ class RouteTable:
         self._routes: dict[tuple[int, int], _Route] = {}
         self._owners: dict[str, str] = {}
         self._block: _Block | None = None
-        self.ready = False
-        """Some complete table has been loaded."""
         self.pushed = False
         """The route manager has sent a complete table, so its updates have a base."""
 
@@ -102,6 +100,8 @@ class RouteTable:
         loaded = self.load(text)
         if self._block:
             loaded.outcomes.append(Outcome(self._block.table_id, "the end record is missing"))
+        elif not self.pushed:
+            loaded.outcomes.append(Outcome(_NO_ID, "no table from newrt|start to newrt|end"))
         self._block = None
         self.pushed = False
         return loaded
@@ -128,12 +128,10 @@ class RouteTable:
         match fields:
             case [""]:
                 return None
-            case ["updatert", *_] if not self.pushed:
-                return None
             # librmr takes any word but "end" as a start, and some tables say "begin".
             case ["newrt" | "updatert" | "meid_map" as kind, word, *rest] if word != "end":
                 unfinished = self._block
-                self._block = _Block(rest[0] if rest else _NO_ID, replaces=kind == "newrt")
+                self._block = _Block(rest[0] if rest else _NO_ID, kind)
                 return Outcome(unfinished.table_id, "table not complete") if unfinished else None
         block = self._block
         if block is None:
@@ -141,6 +139,8 @@ class RouteTable:
         match fields:
             case ["newrt" | "updatert" | "meid_map", "end", *count]:
                 self._block = None
+                if block.kind == "updatert" and not self.pushed:
+                    return None
                 return Outcome(block.table_id, self._commit(block, count[0] if count else ""))
         block.records += 1
         self._add(block, fields)
@@ -188,7 +188,7 @@ class RouteTable:
     def _commit(self, block: _Block, count: str) -> str | None:
         if count and count != str(block.records):
             return f"missing table records: expected {count:.20} got {block.records}"
-        kept = {} if block.replaces else self._routes
+        kept = {} if block.kind == "newrt" else self._routes
         added = sum(key not in kept for key in block.routes) + sum(
             meid not in self._owners for meid in block.owners
         )
@@ -203,8 +203,8 @@ class RouteTable:
                 self._owners.pop(meid, None)
             else:
                 self._owners[meid] = owner
-        if block.replaces:
-            self.ready = self.pushed = True
+        if block.kind == "newrt":
+            self.pushed = True
         return None
 
 

@@ -12,6 +12,7 @@ from xapp.ric.rmr.routes import RouteTable, join_endpoint, split_endpoint
 
 LOOPBACK = "127.0.0.1"
 _MAX_SOURCE_HOST_BYTES = 57  # The header holds 64 bytes of "host:port" and its NUL.
+_TRANSPORTS = ("auto", "builtin", "librmr")
 _DEFAULT_ROUTE_MANAGER = "routemgr:4561"
 
 
@@ -29,12 +30,14 @@ class RmrSettings:
     """`host:port` to ask for a table until one comes. With None, we wait for a push."""
     request_interval_s: float = 5.0
     seed_table: Path | None = None
+    transport: str = "auto"
+    """`librmr`, `builtin`, or `auto` for librmr where it is installed."""
 
     @classmethod
     def from_environment(
         cls, environment: Mapping[str, str], data_port: int = 4560, route_port: int = 4561
     ) -> "RmrSettings":
-        """Read the `RMR_*` variables, which win over `route_port`. An empty one is unset."""
+        """Read `RMR_*` and `RRM_RMR_TRANSPORT`. They win over `route_port`; empty means unset."""
         given = {name: text for name, value in environment.items() if (text := value.strip())}
         service = given.get("RMR_RTG_SVC", "").removeprefix("tcp:")
         listen: int | None = route_port
@@ -56,6 +59,11 @@ class RmrSettings:
         if listen is None and seed is None:
             raise InputError("RMR_RTG_SVC is negative, so no routes are pushed; set RMR_SEED_RT")
         bind_address = given.get("RMR_BIND_IF", LOOPBACK).strip("[]")
+        transport = given.get("RRM_RMR_TRANSPORT", "auto")
+        if transport not in _TRANSPORTS:
+            raise InputError(
+                f"RRM_RMR_TRANSPORT: should be one of {', '.join(_TRANSPORTS)}, not {transport!r}"
+            )
         return cls(
             data_port=data_port,
             route_port=listen,
@@ -64,6 +72,7 @@ class RmrSettings:
             route_manager=service if ":" in service else None,
             request_interval_s=_number("RMR_RTREQ_FREQ", given.get("RMR_RTREQ_FREQ", "5"), 1, 300),
             seed_table=Path(seed) if seed else None,
+            transport=transport,
         )
 
     def seeded_routes(self, data_port: int) -> RouteTable:

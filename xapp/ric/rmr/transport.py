@@ -51,4 +51,4 @@ class Transport(Protocol):
         """Say whether the route table has a receiver for such a message."""
 
     async def close(self) -> None:
-        """Give queued messages a moment to leave, then close every socket."""
+        """Give queued messages a moment to leave, then stop."""
