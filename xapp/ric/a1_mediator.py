@@ -17,7 +17,8 @@ class A1Mediator:
 
     async def types(self) -> list[int]:
         """The registered types. Call this first: it learns which release the mediator is."""
-        for self._prefix in sorted(_PREFIXES, key=lambda prefix: prefix != self._prefix):
+        for prefix in dict.fromkeys([self._prefix, *_PREFIXES]):
+            self._prefix = prefix
             try:
                 return await self._rest.fetch(list[int] | None, "GET", self._path()) or []
             except PlatformError as error:

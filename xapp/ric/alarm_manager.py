@@ -26,17 +26,14 @@ class AlarmManager:
 
     async def send(self, alarm: Alarm, raised: bool, now_s: float) -> None:
         problem = alarm.problem
-        if raised:
-            # The manager drops an undefined problem without a word, and may have restarted.
-            definition = {
-                "alarmId": problem.number,
-                "alarmText": problem.text,
-                "eventType": "Quality of service",
-                "operationInstructions": problem.instructions,
-            }
-            await self._rest.call(
-                "POST", "/ric/v1/alarms/define", {"alarmdefinitions": [definition]}
-            )
+        # The manager forgets definitions when it restarts, and then drops the alarm unanswered.
+        definition = {
+            "alarmId": problem.number,
+            "alarmText": problem.text,
+            "eventType": "Quality of service",
+            "operationInstructions": problem.instructions,
+        }
+        await self._rest.call("POST", "/ric/v1/alarms/define", {"alarmdefinitions": [definition]})
         body = {
             "managedObjectId": "RIC",
             "applicationId": self._application,

@@ -49,7 +49,7 @@ class Sdl:
         if not environment.get("DBAAS_SERVICE_SENTINEL_PORT"):
             return cls(Redis(host=host, port=port("DBAAS_SERVICE_PORT"), **options), namespace)
         sentinels = [(host, port("DBAAS_SERVICE_SENTINEL_PORT"))]
-        sentinel = Sentinel(sentinels, sentinel_kwargs=options, **options)  # type: ignore[no-untyped-call]
+        sentinel = Sentinel(sentinels, sentinel_kwargs=options, **options)
         return cls(sentinel.master_for(pick("DBAAS_MASTER_NAME", "dbaasmaster")), namespace)
 
     async def get(self, keys: Sequence[str]) -> list[bytes | None]:

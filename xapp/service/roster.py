@@ -19,15 +19,17 @@ from xapp.service.store import StoredNode
 log = logging.getLogger(__name__)
 
 DISCOVER_EVERY_S = 0.5
-_UNSUPPORTED = "offers neither E2SM-RRM nor E2SM-KPM; enable one in its E2 agent"
+_UNSUPPORTED = Capabilities(
+    limits=("offers neither E2SM-RRM nor E2SM-KPM; enable one in its E2 agent",)
+)
 
 
 @dataclass(slots=True)
 class _Attached:
     node: Node
     at_s: float
+    capabilities: Capabilities
     loop: str | None = None
-    capabilities: Capabilities = Capabilities(limits=(_UNSUPPORTED,))
 
 
 class Roster:
@@ -132,7 +134,7 @@ class Roster:
 
     def _attach(self, node: Node, stored: StoredNode, since_s: float) -> None:
         now_s = time.time()
-        attached = self._attached[node.name] = _Attached(node, since_s)
+        attached = self._attached[node.name] = _Attached(node, since_s, _UNSUPPORTED)
         self._link.subscriptions.inherit(node.name, stored.subscriptions, now_s)
         # What this process knew counts where Redis has nothing.
         dumps = self._parted.pop(node.name, stored).loops | stored.loops

@@ -43,7 +43,7 @@ class Controls(Checked):
     """A file to which one snapshot a second is appended."""
     sdl_namespace: _Name = "rrm-xapp"
     """Instances with the same namespace share policies, plans and node leases."""
-    bind_address: IPvAnyAddress = Field("127.0.0.1", validate_default=True)  # type: ignore[assignment]
+    bind_address: IPvAnyAddress = Field("127.0.0.1", validate_default=True)
     """Where the HTTP, gRPC and (unless RMR_BIND_IF is set) RMR servers listen."""
     http_host: str | None = None
     """The name by which the platform reaches the HTTP port; by default made from RMR_SRC_ID."""
