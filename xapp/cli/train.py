@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from xapp.cli.extras import training_extra
+from xapp.errors import InputError
 from xapp.learning import agents
 
-_AGENTS = [module.name for module in pkgutil.iter_modules(agents.__path__)]
+_AGENTS = [module.name for module in pkgutil.iter_modules(agents.__path__) if module.name[0] != "_"]
 
 
 @click.command("train")
@@ -56,6 +57,7 @@ def command(
     from rich.console import Console
 
     from xapp.offline.output import writable
+    from xapp.offline.snapshots import read_snapshots
 
     with training_extra():
         from xapp.learning.dqn import Progress, train
@@ -68,6 +70,10 @@ def command(
         double=agent.settings.double if double is None else double,
     )
     recorded = []
+    if snapshots:
+        recorded = [each for each in read_snapshots(snapshots).values() if each.kind == agent.kind]
+        if not recorded:
+            raise InputError(f"{snapshots}: {name} trains on {agent.kind} snapshots; it has none")
     path = output if output.suffix == ".onnx" else output / f"{name}.onnx"
     write = writable(path)
     columns = *progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[note]}")

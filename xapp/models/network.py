@@ -44,7 +44,8 @@ class Signature:
 class Network:
     """A checked model file. Calling it is a `QFunction`, and is safe from several threads."""
 
-    def __init__(self, signature: Signature, data: bytes, where: str) -> None:
+    def __init__(self, signature: Signature, data: bytes, source: Path) -> None:
+        self.source = source
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # The number of rows changes from call to call, so planning memory for it never pays.
@@ -58,10 +59,10 @@ class Network:
             self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
         except Exception as error:  # onnxruntime's errors share no narrower base.
             reason = str(error).rpartition(" : ")[2].strip()
-            raise InputError(f"{where}: not an ONNX model ({reason}); {retrain}") from None
+            raise InputError(f"{source}: not an ONNX model ({reason}); {retrain}") from None
         self._run = session.run
         if fault := self._mismatch(signature) or self._damage(signature):
-            raise InputError(f"{where}: {fault}; {retrain}")
+            raise InputError(f"{source}: {fault}; {retrain}")
         digest = hashlib.sha256(data).hexdigest()[:8]
         self.version = f"{signature.agent}-v{signature.feature_version}-{digest}"
         """Agent, feature version and a digest of the file, fit for a metric's label."""
@@ -127,7 +128,7 @@ def _read(signature: Signature, path: Path) -> Network:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > MAX_MODEL_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB")
-    return Network(signature, data, str(path))
+    return Network(signature, data, path)
 
 
 def _agrees(values: Rows, recorded: str) -> bool:

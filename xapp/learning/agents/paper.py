@@ -132,12 +132,13 @@ AGENT = Agent(
         batch_size=32,
         last_epsilon=_LAST_EPSILON,
         exploring_share=(1 - _LAST_EPSILON) / _EPSILON_DECAY / _STEPS,
-        # Algorithm 1 keeps every transition, updates after each, and has no separate target network.
+        # Algorithm 1 keeps every transition, and updates after each.
         replay_size=_STEPS,
         warm_up_steps=0,
         steps_per_update=1,
         updates_per_call=1,
-        target_period_updates=1,
+        # Equation (6) takes its targets from earlier weights, and gives no period.
+        target_period_updates=1000,
         double=False,
     ),
     _environment,

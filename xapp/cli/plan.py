@@ -1,0 +1,168 @@
+"""`xapp plan`: plan offline, from snapshots or a drive test."""
+
+import gc
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from xapp.cli.columns import column_options
+from xapp.errors import InputError
+
+if TYPE_CHECKING:
+    from xapp.offline.columns import Columns
+    from xapp.offline.snapshots import AnyPlan, AnySnapshot
+
+_TABLE_SUFFIXES = ".csv", ".tsv"
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("plan")
+@click.argument("file", type=_PATH)
+@click.option(
+    "--method",
+    default="dqn",
+    show_default=True,
+    help="Interference: dqn, paper, hand or blind. Slices: dqn or greedy.",
+)
+@click.option("--budget-ms", type=float, help="Nominal search time.  [default: grows with size]")
+@click.option("--seed", type=int, default=0, show_default=True, help="Fixes plans and draws.")
+@click.option("--model", type=_PATH, help="Your own ONNX file, or a folder of them.")
+@click.option("--report", type=_PATH, help="Also write this self-contained HTML page.")
+@click.option("--save-snapshots", type=_PATH, help="Also write the snapshots as planned.")
+@click.option(
+    "--r-min-mbps", type=float, help="The least rate per UE: a CSV needs it, a snapshot's yields."
+)
+@click.option("--p-max-dbm", type=float, help="CSV: each cell's full power.  [default: 46]")
+@click.option("--p-min-dbm", type=float, help="CSV: each cell's floor.  [default: 30 dB lower]")
+@click.option(
+    "--rs-power-dbm", type=float, help="CSV: reference signal power.  [default: a subcarrier's]"
+)
+@click.option("--bandwidth-mhz", type=float, help="CSV: of the carrier.  [default: 20]")
+@click.option("--subbands", type=int, help="CSV: how many it is cut into.  [default: 8]")
+@click.option("--noise-dbm-per-hz", type=float, help="CSV: at the UE.  [default: -165]")
+@click.option(
+    "--ues-per-cell",
+    type=int,
+    help="CSV: the most points drawn as one cell's UEs.  [default: all of a short file, else 4]",
+)
+@click.option("--draws", type=int, help="CSV: how many such draws to plan.  [default: 10]")
+@column_options
+def command(
+    file: Path,
+    method: str,
+    budget_ms: float | None,
+    seed: int,
+    model: Path | None,
+    report: Path | None,
+    save_snapshots: Path | None,
+    columns: "Columns",
+    **assumed: float | None,
+) -> None:
+    """Plan masks, powers or slices from snapshots or a drive test.
+
+    FILE holds JSON snapshots, one per line (- is standard input), or is a .csv or .tsv of
+    measured RSRP. Plans go to standard output, one per line, and notes to standard error.
+    """
+    # Planning runs on one thread, and starting a pool of others takes time. Read as NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from xapp.offline.output import writable
+    from xapp.offline.planner import Planner
+
+    planner = Planner(method, budget_ms, seed, model)
+    for path in report, save_snapshots:
+        if path and path.resolve() == file.resolve():
+            raise InputError(f"{path}: is the file to plan; write to another")
+    write_report, write_snapshots = (path and writable(path) for path in (report, save_snapshots))
+    given = {name: value for name, value in assumed.items() if value is not None}
+    is_table = file.suffix.lower() in _TABLE_SUFFIXES
+    if is_table:
+        snapshots, notes = _from_drive_test(file, columns, given, seed)
+    else:
+        snapshots, notes = _from_snapshots(file, columns, given), []
+    _tell(notes)
+    if write_snapshots:
+        lines = (f"{each.model_dump_json(exclude_none=True)}\n" for each in snapshots.values())
+        write_snapshots("".join(lines).encode())
+
+    results = []
+    for where, snapshot in snapshots.items():
+        # Otherwise the collector walks the whole file's objects in the middle of some plan.
+        gc.freeze()
+        try:
+            plan = planner.plan(snapshot)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        click.echo(plan.model_dump_json())
+        results.append((snapshot, plan))
+
+    if model:
+        _tell([f"used the model {network.source}" for network in planner.networks.values()])
+    _tell(_outcome(results, with_savings=is_table))
+    if write_report:
+        from xapp.offline.report import render
+
+        write_report(render(file.name, results, notes).encode(errors="replace"))
+
+
+def _from_drive_test(
+    file: Path, columns: "Columns", given: dict[str, float], seed: int
+) -> tuple[dict[str, "AnySnapshot"], list[str]]:
+    from xapp.files import check
+    from xapp.offline.draws import Assumptions, draw_snapshots
+    from xapp.offline.drive_test import read_drive_test
+
+    if "r_min_mbps" not in given:
+        raise InputError(f"{file}: a drive test states no target; give one, as in --r-min-mbps 1")
+    assumed = check(Assumptions, given, "options")
+    test = read_drive_test(file, columns)
+    snapshots, notes = draw_snapshots(test, assumed, click.format_filename(file.stem), seed)
+    return {f"{file}, draw {n}": each for n, each in enumerate(snapshots, 1)}, test.notes + notes
+
+
+def _from_snapshots(
+    file: Path, columns: "Columns", given: dict[str, float]
+) -> dict[str, "AnySnapshot"]:
+    from xapp.files import check
+    from xapp.offline.columns import Columns
+    from xapp.offline.draws import Assumptions
+    from xapp.offline.snapshots import read_snapshots
+
+    unused = [f"--{name.replace('_', '-')}" for name in given if name != "r_min_mbps"]
+    if unused or columns != Columns():
+        option = unused[0] if unused else "naming columns"
+        raise InputError(f"{file}: {option} is only for a drive test, whose name ends in .csv")
+    snapshots = read_snapshots(Path("/dev/stdin") if file == Path("-") else file)
+    if given:
+        check(Assumptions, given, "options")
+        for where, snapshot in snapshots.items():
+            if snapshot.kind != "interference":
+                raise InputError(f"{where}: a {snapshot.kind} has no R_min; leave out --r-min-mbps")
+            snapshots[where] = snapshot.model_copy(update=given)
+    return snapshots
+
+
+def _outcome(results: list[tuple[Any, Any]], with_savings: bool) -> list[str]:
+    from xapp.offline.savings import compare, mean_savings, summarise
+
+    lines = []
+    if with_savings:
+        lines = summarise(mean_savings([compare(*result) for result in results]))
+        if len(results) > 1:
+            lines = [f"mean {line}" for line in lines]
+    missed = [_missed(plan) for _, plan in results]
+    for field in sorted(set(filter(None, missed))):
+        lines.append(f"{missed.count(field)} of {len(results)} plans miss a target: see {field}")
+    return lines
+
+
+def _missed(plan: "AnyPlan") -> str:
+    """The field that lists what the plan leaves unmet, if it leaves anything."""
+    field = "short_ues" if plan.kind == "interference" else "late"
+    return f"their {field!r}" if getattr(plan, field) else ""
+
+
+def _tell(lines: list[str]) -> None:
+    for line in lines:
+        click.echo(line, err=True)

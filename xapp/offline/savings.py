@@ -1,0 +1,100 @@
+"""What a plan of masks and powers changes, against all sub-bands on at full power."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from xapp.interference.network import Allocation, Network, falls_short, rates_mbps, uncontrolled
+from xapp.interference.snapshot import Plan, Snapshot, to_network
+from xapp.radio import energy
+from xapp.radio.link import Floats
+
+
+class Change(NamedTuple):
+    """One figure without control and with the plan."""
+
+    before: float
+    after: float
+
+    @property
+    def saved_percent(self) -> float:
+        return 100 * (1 - self.after / self.before) if self.before else 0.0
+
+
+class Savings(NamedTuple):
+    """Sums over a network, or their means over several snapshots."""
+
+    radiated_w: Change
+    """Reference signals included."""
+    consumed_w: Change
+    busy_radiated_w: Change
+    """Only of the cells that serve a UE."""
+    busy_consumed_w: Change
+    ues_short: Change
+    throughput_mbps: Change
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Arrays whose first axis is (without control, with the plan)."""
+
+    network: Network
+    radiated_w: Floats
+    """(2, cells)"""
+    rates_mbps: Floats
+    """(2, UEs)"""
+
+    @property
+    def savings(self) -> Savings:
+        busy = np.unique(self.network.serving)
+        consumed_w = energy.consumed_w(self.radiated_w, self.network.p_max_dbm)
+        parts = (
+            self.radiated_w,
+            consumed_w,
+            self.radiated_w[:, busy],
+            consumed_w[:, busy],
+            falls_short(self.rates_mbps, self.network.target_mbps),
+            self.rates_mbps,
+        )
+        return Savings._make(Change._make(part.sum(axis=1).tolist()) for part in parts)
+
+
+def compare(snapshot: Snapshot, plan: Plan) -> Comparison:
+    """Work out both sides from the plan's masks and powers alone."""
+    network = to_network(snapshot)
+    subbands_on = np.zeros((network.cell_count, network.subband_count), np.bool_)
+    for mask, cell in zip(subbands_on, plan.cells, strict=True):
+        mask[cell.subbands_on] = True
+    planned = Allocation(subbands_on, np.array([cell.power_dbm for cell in plan.cells]))
+    sides = uncontrolled(network), planned
+    data_w = [energy.data_power_w(side.power_dbm, side.subbands_on.mean(axis=1)) for side in sides]
+    return Comparison(
+        network,
+        energy.radiated_w(np.array(data_w), network.p_max_dbm),
+        np.array([rates_mbps(network, side) for side in sides]),
+    )
+
+
+def mean_savings(comparisons: Sequence[Comparison]) -> Savings:
+    """Each figure's mean over the snapshots."""
+    means = np.mean([comparison.savings for comparison in comparisons], axis=0)
+    return Savings._make(map(Change._make, means.tolist()))
+
+
+def summarise(savings: Savings) -> list[str]:
+    """The main figures, for a terminal."""
+    powers = {
+        "radiated": (savings.radiated_w, savings.busy_radiated_w),
+        "consumed": (savings.consumed_w, savings.busy_consumed_w),
+    }
+    return [
+        *(
+            f"{name} power: {every.before:,.1f} W to {every.after:,.1f} W, "
+            f"{every.saved_percent:.1f} % less ({busy.saved_percent:.1f} % in cells with UEs)"
+            for name, (every, busy) in powers.items()
+        ),
+        "UEs under R_min: {:.4g} to {:.4g}".format(*savings.ues_short),
+        "total throughput: {:,.1f} to {:,.1f} Mbit/s".format(*savings.throughput_mbps),
+    ]
