@@ -4,11 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from xapp.control.policy.rule import slice_name
+from xapp.control.policy.rule import NO_SD, slice_name
 from xapp.control.policy.types import CellIdentity, Slice
 from xapp.files import Checked
 
 MAX_SLICES = 16
+PER_UE_SUFFIX = ".UEID"
+"""Some nodes add this to the name of a measurement of one UE."""
 
 Percent = Annotated[int, Field(ge=0, le=100)]
 _Name = Annotated[str, Field(pattern=r"^[ -~]{1,150}$")]
@@ -19,7 +21,7 @@ class QuotaSlice(Slice):
 
     ues: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = ()
     """The gNB-CU UE F1AP ids of its UEs. The first slice that lists none has all the other UEs."""
-    five_qi: int = Field(9, ge=0, le=255)
+    five_qi: Annotated[int, Field(ge=0, le=255)] = 9
     """The 5QI of its bearers, to which QoS targets are matched."""
     min_ratio: Percent = 0
     max_ratio: Percent = 100
@@ -43,7 +45,7 @@ class QuotaSettings(Checked):
     slices: tuple[QuotaSlice, ...] = Field(
         (QuotaSlice(sst=1),), min_length=1, max_length=MAX_SLICES
     )
-    cells: dict[str, CellIdentity] = {}
+    cells: dict[str, CellIdentity] = Field({})
     """Each node's NR cell identity, by node name. OCUDU always advertises 6733824."""
     step: int = Field(10, ge=1, le=100)
     """The most that a ratio falls in one period, in percentage points."""
@@ -60,6 +62,18 @@ class QuotaSettings(Checked):
     delay_name: _Name = "DRB.RlcSduDelayDl"
     delay_unit_ms: float | None = Field(None, gt=0, le=1000)
     """By default 0.001 on OAI and 0.1 elsewhere."""
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The measurements of rate, share and delay, in that order, by their settings' names."""
+        names = ("rate_name", "share_name", "delay_name")
+        return {name: getattr(self, name).removesuffix(PER_UE_SUFFIX) for name in names}
+
+    def slice(self, number: int) -> QuotaSlice:
+        """The slice with this S-NSSAI; one that is not listed has the usual defaults."""
+        sst, sd = divmod(number, 1 << 24)
+        unlisted = QuotaSlice(sst=sst, sd=None if sd == NO_SD else f"{sd:06x}")
+        return next((each for each in self.slices if each.number() == number), unlisted)
 
     @model_validator(mode="after")
     def _each_once(self) -> Self:

@@ -1,0 +1,107 @@
+"""What each UE asks of the cell, estimated from its readings and its targets."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xapp.control.quota.readings import Reading
+from xapp.control.quota.shares import LEAST_MARGIN, Claims, fair_level
+
+_SMOOTHING_S = 1.5
+_BURST_HEADROOM = 1.15
+# Nodes round shares down twice, to whole PRBs and to whole percent.
+_ROUNDED_AWAY = 1.0
+_NEAR_CAP = 3.0
+# The reserve for a delay target grows quickly from 80 % of it, and shrinks slowly below 40 %.
+_LATE, _EARLY, _GROWTH, _SHRINKAGE = 0.8, 0.4, 1.3, 0.97
+_GIVE_UP_S = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class Ue:
+    """A UE's latest reading, with what the configuration and the policies say of it."""
+
+    id: int
+    slice: int | None
+    reading: Reading
+    backlogged: bool
+    r_min_mbps: float
+    max_delay_ms: float
+
+    @property
+    def has_target(self) -> bool:
+        return self.r_min_mbps > 0 or self.max_delay_ms < math.inf
+
+    @property
+    def short(self) -> bool:
+        """An idle UE, or one that asks for less than its target, is not short."""
+        return self.backlogged and self.reading.rate_mbps < self.r_min_mbps
+
+    @property
+    def late(self) -> bool:
+        return self.reading.delay_ms > self.max_delay_ms
+
+
+@dataclass(slots=True)
+class _Track:
+    mbps_per_percent: float = 0.0
+    reserve: float = 0.0
+    resting_until_s: float = 0.0
+
+
+class Estimator:
+    """Remembers each UE's efficiency and reserve, and how much of the cell can be used."""
+
+    def __init__(self, period_s: float) -> None:
+        self.capacity = 100.0
+        self._weight = 1 - math.exp(-period_s / _SMOOTHING_S)
+        self._tracks: dict[int, _Track] = {}
+
+    def claims(
+        self, ues: Sequence[Ue], caps: Sequence[float], group: NDArray[np.int64], now_s: float
+    ) -> Claims:
+        """Take a period's readings. `caps` is each UE's share under the ratios now in force."""
+        self._tracks = {ue.id: self._tracks.get(ue.id) or _Track() for ue in ues}
+        measured = np.array(
+            [ue.reading.share + _ROUNDED_AWAY * (ue.reading.rate_mbps > 0) for ue in ues]
+        )
+        backlogged = np.array([ue.backlogged for ue in ues], bool)
+        # Counting a capped UE at its cap closes the loop over the node's rounding to whole PRBs.
+        at_cap = backlogged & (np.abs(np.subtract(caps, measured)) <= _NEAR_CAP)
+        share = np.where(at_cap, caps, measured)
+        if (backlogged & np.isinf(caps)).any():
+            self.capacity = float(share.sum())
+        demand = np.where(backlogged, np.inf, share * _BURST_HEADROOM)
+        fair = fair_level(demand, self.capacity)
+
+        need = np.zeros(len(ues))
+        for row, (ue, track) in enumerate(zip(ues, self._tracks.values(), strict=True)):
+            if ue.reading.rate_mbps > 0:
+                change = ue.reading.rate_mbps / share[row] - track.mbps_per_percent
+                track.mbps_per_percent += change * (self._weight if track.mbps_per_percent else 1)
+            if track.mbps_per_percent:
+                need[row] = ue.r_min_mbps / track.mbps_per_percent
+            if ue.has_target and (not track.mbps_per_percent or ue.max_delay_ms < math.inf):
+                need[row] = max(need[row], fair / LEAST_MARGIN)
+            if backlogged.any() and now_s >= track.resting_until_s:
+                track.reserve = _next_reserve(ue, track.reserve, fair)
+        return Claims(
+            demand, need, np.array([each.reserve for each in self._tracks.values()]), group
+        )
+
+    def refused(self, ue: int, now_s: float) -> None:
+        """Stop squeezing others, for a while, for a delay that no share brings within target."""
+        track = self._tracks[ue]
+        if track.reserve:
+            track.reserve, track.resting_until_s = 0.0, now_s + _GIVE_UP_S
+
+
+def _next_reserve(ue: Ue, reserve: float, fair: float) -> float:
+    if ue.max_delay_ms == math.inf:
+        return 0.0
+    if ue.reading.delay_ms > _LATE * ue.max_delay_ms:
+        return max(reserve, fair) * _GROWTH
+    return reserve if ue.reading.delay_ms > _EARLY * ue.max_delay_ms else reserve * _SHRINKAGE

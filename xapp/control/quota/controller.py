@@ -1,0 +1,186 @@
+"""One node's closed loop: readings and targets in, bounded steps of maximum ratios out.
+
+A slice in which no UE has a target gives way as a whole, by CCC. Other UEs are capped one by one,
+by RC, which on OCUDU also limits their uplink. A ratio falls by one step a period, and only once
+the last step shows in the reports; it rises at once.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from xapp.control.quota.claims import Estimator, Ue
+from xapp.control.quota.levers import Key, Levers
+from xapp.control.quota.offer import Offer
+from xapp.control.quota.settings import QuotaSettings
+from xapp.control.quota.shares import UNCAPPED, divide
+
+_FULL = 100
+_MOST_TOTAL_SHARE = 115
+_DEAD_BAND = 1
+_DOUBTFUL_PERIODS = 3
+# A step has done harm if, within two periods, a rate is below a quarter of what it should leave.
+_WATCHED_PERIODS, _COLLAPSE = 2, 0.25
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 10.0, 600.0
+
+
+class Controller:
+    def __init__(self, offer: Offer, settings: QuotaSettings, shadow: bool) -> None:
+        self.levers = Levers()
+        self.active = bool(offer.controls)
+        self.goals: dict[Key, int] = {}
+        """The ratios that the steps lead to; in shadow mode none is taken."""
+        self.unserved: list[int] = []
+        self.trouble: str | None = None
+        """Why the loop is standing back."""
+        self._offer, self._settings, self._shadow = offer, settings, shadow
+        self._estimator = Estimator(settings.report_period_ms / 1e3)
+        self._trusted: set[int] = set()
+        self._doubts = 0
+        self._watches: list[dict[int, tuple[float, bool]]] = []
+        """For each of the last steps, by UE: the rate to expect, and whether it was capped."""
+        self._pause_s, self._paused_until_s = _FIRST_PAUSE_S, 0.0
+
+    def default(self, key: Key) -> int:
+        return _FULL if key.kind == "ue" else self._settings.slice(key.id).max_ratio
+
+    def stand_back(self, trouble: str | None = None) -> None:
+        """Restore the defaults."""
+        self.levers.restore()
+        self.goals, self.unserved, self._watches, self.trouble = {}, [], [], trouble
+
+    def decide(self, ues: Sequence[Ue], now_s: float) -> None:
+        """Take one period's readings."""
+        self.levers.see((Key("ue", ue.id) for ue in ues), now_s)
+        if self._collapsed(ues):
+            self.stand_back(
+                f"rates collapsed after a control; rolled back for {self._pause_s:.0f} s"
+            )
+            self._paused_until_s = now_s + self._pause_s
+            self._pause_s = min(2 * self._pause_s, _LONGEST_PAUSE_S)
+        if now_s < self._paused_until_s:
+            return
+        usable = [ue for ue in ues if ue.reading.fault is None]
+        if not (self.active and usable and any(ue.has_target for ue in ues)):
+            self.stand_back()
+        elif sum(ue.reading.share for ue in usable) > _MOST_TOTAL_SHARE:
+            self.stand_back("PRB shares add up to over 100 %; control needs one cell a node")
+        elif not self._wait_out_faults(ues):
+            self.trouble = None
+            self._move(self._groups(ues), usable, now_s)
+
+    def _wait_out_faults(self, ues: Sequence[Ue]) -> bool:
+        """Hold still through a few bad readings of a UE, before planning without it."""
+        doubtful = any(ue.reading.fault and ue.id in self._trusted for ue in ues)
+        self._doubts = self._doubts + 1 if doubtful else 0
+        if 0 < self._doubts <= _DOUBTFUL_PERIODS:
+            return True
+        self._trusted = {ue.id for ue in ues if ue.reading.fault is None}
+        return False
+
+    def _groups(self, ues: Sequence[Ue]) -> dict[Key, list[Ue]]:
+        """Choose the lever that caps each UE, if one does."""
+        offer, benched = self._offer, self.levers.problems()
+        by_slice: dict[int | None, list[Ue]] = defaultdict(list)
+        for ue in ues:
+            by_slice[ue.slice].append(ue)
+        groups = {}
+        for number, members in by_slice.items():
+            singly = [
+                ue
+                for ue in members
+                if offer.rc_id is not None
+                and ue.reading.on_du
+                and ue.reading.fault is None
+                and Key("ue", ue.id) not in benched
+            ]
+            if (
+                number is not None
+                and offer.ccc_id is not None
+                and Key("slice", number) not in benched
+                and not any(ue.reading.fault for ue in members)
+                and not (singly and any(ue.has_target for ue in members))
+            ):
+                groups[Key("slice", number)] = members
+            else:
+                groups |= {Key("ue", ue.id): [ue] for ue in singly}
+        return groups
+
+    def _move(self, groups: Mapping[Key, list[Ue]], ues: Sequence[Ue], now_s: float) -> None:
+        in_force = self.levers.wanted()
+        used = {key: sum(ue.reading.share for ue in members) for key, members in groups.items()}
+        confirmed = {key: self.levers.confirmed(key, used[key], now_s) for key in groups}
+        self.goals = self._plan(groups, ues, in_force, now_s)
+        if self._shadow:
+            return
+        benched = self.levers.problems()
+        kept, lowered = [], dict[int, float]()
+        for key, goal in self.goals.items():
+            default = self.default(key)
+            ratio = current = in_force.get(key, default)
+            if goal > current:
+                ratio = goal
+            elif goal < current - _DEAD_BAND and confirmed[key]:
+                ratio = max(goal, min(current, math.ceil(used[key])) - self._settings.step)
+                lowered |= {ue.id: ratio / max(ratio, used[key]) for ue in groups[key]}
+            if key not in benched:
+                self.levers.want(key, ratio, default, now_s)
+                kept.append(key)
+        self.levers.restore(keep=kept)
+        if lowered:
+            self._watches[-1] = {
+                ue.id: (ue.reading.rate_mbps * lowered.get(ue.id, 1), lowered.get(ue.id, 1) < 1)
+                for ue in ues
+                if ue.backlogged
+            }
+
+    def _plan(
+        self,
+        groups: Mapping[Key, list[Ue]],
+        ues: Sequence[Ue],
+        in_force: Mapping[Key, int],
+        now_s: float,
+    ) -> dict[Key, int]:
+        """Return the goal of each lever that should be below its default."""
+        row_of = {ue.id: row for row, ue in enumerate(ues)}
+        rows = {key: [row_of[ue.id] for ue in members] for key, members in groups.items()}
+        group, caps = np.full(len(ues), UNCAPPED), np.full(len(ues), np.inf)
+        for index, (key, members) in enumerate(groups.items()):
+            group[rows[key]] = index
+            if key in in_force:
+                light = sum(ue.reading.share for ue in members if not ue.backlogged)
+                heavy = sum(ue.backlogged for ue in members)
+                caps[rows[key]] = max(in_force[key] - light, 1) / max(heavy, 1)
+        claims = self._estimator.claims(ues, caps.tolist(), group, now_s)
+        shares = divide(claims, self._estimator.capacity, self._settings.least_ratio)
+        self.unserved = [ue.id for ue, served in zip(ues, shares.served, strict=True) if not served]
+        for ue_id in self.unserved:
+            self._estimator.refused(ue_id, now_s)
+
+        goals = {}
+        for key, members_rows in rows.items():
+            cap = shares.cap[members_rows]
+            total = max(np.minimum(claims.demand[members_rows], cap).sum(), cap.max())
+            least = self._settings.least_ratio
+            if key.kind == "slice":
+                least = max(least, self._settings.slice(key.id).min_ratio)
+            goal = max(least, round(min(total, _FULL)))
+            if goal < self.default(key):
+                goals[key] = goal
+        return goals
+
+    def _collapsed(self, ues: Sequence[Ue]) -> bool:
+        """Whether a recent step starved a UE that it capped, or half of all those with data."""
+        rates_mbps = {ue.id: ue.reading.rate_mbps for ue in ues}
+        watches, self._watches = self._watches, [*self._watches[1 - _WATCHED_PERIODS :], {}]
+        for watch in watches:
+            fallen = [
+                capped
+                for ue, (expected_mbps, capped) in watch.items()
+                if rates_mbps.get(ue, math.nan) < _COLLAPSE * expected_mbps
+            ]
+            if any(fallen) or 2 * len(fallen) > len(watch):
+                return True
+        return False
