@@ -1,0 +1,163 @@
+"""A node with E2SM-RRM, the RAN function of `proto/rrm.proto`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from e2sim.nodes import rrm_messages
+from e2sim.nodes.node import Node, Reporter
+from e2sim.nodes.timetable import Timetable
+from e2sim.platform.node import RanFunction, Subscription, SubscriptionRefusedError
+from e2sim.world.arrays import Bools
+from e2sim.world.offload import Offload
+from e2sim.world.usage import Tap
+from e2sim.world.world import World
+from xapp.e2 import e2ap
+from xapp.e2.rrm import OID
+from xapp.errors import MessageError
+from xapp.proto import rrm_pb2
+
+FUNCTION_ID = 200
+_PERIODS_MS = range(10, 1001)
+_TOLERANCE_DB = 1e-3
+
+_Downlink = dict[int, tuple[Bools, float]]
+
+
+class _Grant(NamedTuple):
+    device: int
+    cell: int
+    rbs: list[int]
+
+
+class RrmNode(Node):
+    """Takes masks, powers and uplink grants. A control that breaks any rule is refused whole."""
+
+    def __init__(self, world: World, site: int, offload: Offload | None = None) -> None:
+        super().__init__(world, site)
+        self._offload = offload
+        self._function = RanFunction(FUNCTION_ID, OID, rrm_messages.definition(world, self.cells))
+        self._downlink = Timetable[_Downlink](self._set_downlink)
+        self._uplink = Timetable[list[_Grant]](self._set_uplink)
+
+    @property
+    def ran_functions(self) -> Sequence[RanFunction]:
+        return (self._function,)
+
+    def admit(self, subscription: Subscription, /) -> tuple[int, Reporter]:
+        if subscription.ran_function_id != FUNCTION_ID:
+            raise SubscriptionRefusedError("ricRequest/ran-function-id-invalid")
+        if [action.type for action in subscription.actions] != ["report"]:
+            raise SubscriptionRefusedError("ricRequest/action-not-supported")
+        try:
+            period_ms = rrm_pb2.EventTrigger.FromString(subscription.event_trigger).period_ms
+        except DecodeError:
+            period_ms = 0
+        if period_ms not in _PERIODS_MS:
+            raise SubscriptionRefusedError("ricRequest/unspecified")
+        tap = Tap(self.world, self.cells)
+        return period_ms, lambda: [(subscription.actions[0].id, b"", self._report(tap))]
+
+    def control(
+        self, request: e2ap.ControlRequest, /
+    ) -> e2ap.ControlAck | e2ap.ControlFailure | None:
+        if request.ran_function_id != FUNCTION_ID:
+            return self.failure(request, "ricRequest/ran-function-id-invalid")
+        try:
+            self._accept(rrm_pb2.Control.FromString(request.message))
+        except (DecodeError, MessageError) as error:
+            return self.failure(request, "ricRequest/control-message-invalid", str(error).encode())
+        return self.acknowledgement(request)
+
+    def before_tick(self) -> None:
+        self._downlink.run(self.world.now_us)
+        self._uplink.run(self.world.now_us)
+
+    def restore_defaults(self) -> None:
+        self._downlink.forget()
+        self._uplink.forget()
+
+    def _report(self, tap: Tap) -> bytes:
+        report = rrm_pb2.Report(
+            time_us=self.world.now_us,
+            downlink_epoch=self._downlink.epoch,
+            uplink_epoch=self._uplink.epoch,
+        )
+        usage = tap.read()
+        rrm_messages.fill_cells(report.cells, self.world, self.cells)
+        rrm_messages.fill_ues(report.ues, self.world, usage)
+        if self._offload:
+            rrm_messages.fill_devices(report.devices, self.world, self._offload, usage.slots)
+        if self.reports_absurd_values:
+            rrm_messages.make_absurd(report.ues)
+        return report.SerializeToString()
+
+    def _accept(self, control: rrm_pb2.Control) -> None:
+        timing = (control.epoch, control.activate_at_us, control.lifetime_ms * 1000)
+        match control.WhichOneof("kind"):
+            case "downlink":
+                self._downlink.accept(*timing, self._read_downlink(control.downlink))
+            case "uplink":
+                self._uplink.accept(*timing, self._read_uplink(control.uplink))
+            case _:
+                raise MessageError("the control has neither downlink nor uplink")
+
+    def _read_downlink(self, table: rrm_pb2.CellTable) -> _Downlink:
+        if (
+            not len(set(table.id))
+            == len(table.id)
+            == len(table.subbands_on)
+            == len(table.power_dbm)
+        ):
+            raise MessageError("the columns differ in length, or a cell is given twice")
+        cells, carrier = self.world.cells, self.world.scenario.carrier
+        settings = {}
+        for cell_id, mask, power_dbm in zip(
+            table.id, table.subbands_on, table.power_dbm, strict=True
+        ):
+            cell = cells.index.get(cell_id, -1)
+            if cell not in self.cells:
+                raise MessageError(f"cell {cell_id} is not this node's")
+            if not 0 < mask < 2**carrier.subbands:
+                raise MessageError(f"cell {cell_id} needs 1 to {carrier.subbands} sub-bands on")
+            top_dbm, step_db = float(cells.p_max_dbm[cell]), carrier.power_step_db
+            in_range = cells.p_min_dbm[cell] - _TOLERANCE_DB <= power_dbm <= top_dbm + _TOLERANCE_DB
+            if not in_range or (top_dbm - power_dbm + _TOLERANCE_DB) % step_db > 2 * _TOLERANCE_DB:
+                raise MessageError(f"cell {cell_id} has no power level of {power_dbm} dBm")
+            bits = [mask >> band & 1 for band in range(carrier.subbands)]
+            settings[cell] = np.array(bits, bool), power_dbm
+        return settings
+
+    def _read_uplink(self, uplink: rrm_pb2.UplinkGrants) -> list[_Grant]:
+        if self._offload is None:
+            raise MessageError("this node takes no uplink grants")
+        ues = self.world.ues
+        slots = self.world.slots_in(self.cells)
+        slot_of = {int(ues.id[slot]): slot for slot in slots[ues.is_device[slots]]}
+        # A device may have been handed over since the report, which is no fault of the control.
+        grants = [
+            _Grant(int(self._offload.slots.searchsorted(slot)), int(ues.cell[slot]), [*grant.rbs])
+            for grant in uplink.grants
+            if (slot := slot_of.get(grant.device)) is not None
+        ]
+        rbs = [(grant.cell, rb) for grant in grants for rb in grant.rbs]
+        if len(set(rbs)) < len(rbs) or len({grant.device for grant in grants}) < len(grants):
+            raise MessageError("an RB or a device is given twice")
+        if any(rb >= self.world.scenario.uplink.rb_count for _, rb in rbs):
+            raise MessageError("an RB is past the cell's last")
+        return grants
+
+    def _set_downlink(self, settings: _Downlink | None) -> None:
+        for cell in self.cells:
+            if settings and cell in settings:
+                self.world.controlled.set_cell(cell, *settings[cell])
+            else:
+                self.world.controlled.restore_cell(cell)
+
+    def _set_uplink(self, grants: list[_Grant] | None) -> None:
+        if self._offload:
+            self._offload.controlled.grants.release(self.cells)
+            for grant in grants or ():
+                self._offload.controlled.grants.grant(*grant)

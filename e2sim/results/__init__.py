@@ -1,0 +1,1 @@
+"""How well each arm did, measured on the simulator's side."""

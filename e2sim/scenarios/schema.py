@@ -1,0 +1,225 @@
+"""What a scenario file may say. Defaults describe an urban macro network at 3.5 GHz."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+
+from xapp.files import Checked
+
+MAX_CELLS = 2_000
+MAX_UES = 20_000
+MAX_DEVICES = 1_000
+MAX_SLICES = 16
+
+Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
+Dbm = Annotated[float, Field(ge=-30, le=60)]
+Speed = Annotated[float, Field(ge=0, le=500)]
+
+
+def _as_range(value: object) -> object:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+class Slice(Checked):
+    """An S-NSSAI."""
+
+    sst: int = Field(ge=0, le=255)
+    sd: int = Field(0xFFFFFF, ge=0, le=0xFFFFFF)
+
+    @property
+    def id(self) -> int:
+        """As the reports carry it."""
+        return self.sst << 24 | self.sd
+
+
+class Carrier(Checked):
+    """The downlink carrier, which all cells share."""
+
+    frequency_ghz: float = Field(3.5, ge=0.4, le=100)
+    bandwidth_mhz: float = Field(20, ge=0.18, le=400)
+    subbands: int = Field(8, ge=1, le=64)
+    noise_dbm_per_hz: float = Field(-167, ge=-180, le=-100)
+    power_step_db: float = Field(0.5, ge=0.1, le=6)
+
+
+class Channel(Checked):
+    """Path loss, shadowing and fading."""
+
+    path_loss: Literal["uma", "umi", "cubic"] = "uma"
+    shadowing_db: float = Field(6, ge=0, le=20)
+    decorrelation_m: float = Field(50, ge=1, le=1000)
+    fading: bool = True
+    delay_spread_ns: float = Field(363, ge=1, le=3000)
+
+
+class Radio(Checked):
+    """The equipment at a site."""
+
+    sectors: Literal[1, 3] = 1
+    p_max_dbm: Dbm = 46
+    power_range_db: float = Field(30, ge=0, le=60)
+    """How far below `p_max_dbm` the data channel may go."""
+    height_m: float = Field(25, ge=1.5, le=300)
+    antenna_gain_dbi: float = Field(8, ge=-10, le=30)
+    azimuth_deg: float = Field(30, ge=-360, le=360)
+    """Of the first sector, anticlockwise from the x axis."""
+    tilt_deg: float = Field(12, ge=0, le=45)
+
+
+class Site(Radio):
+    """One E2 node. What it leaves out of `Radio` comes from the scenario's `radio`."""
+
+    x_m: Metres
+    y_m: Metres
+
+
+class Hexagons(Checked):
+    """Sites on a hexagonal grid, in rings around the origin."""
+
+    sites: int = Field(ge=1, le=MAX_CELLS)
+    spacing_m: float = Field(500, ge=10, le=20_000)
+
+
+class Disc(Checked):
+    """Where a group of UEs stays."""
+
+    x_m: Metres
+    y_m: Metres
+    radius_m: float = Field(0, ge=0, le=1e5)
+
+
+class Surge(Checked):
+    """A recurring rise in a group's task rate."""
+
+    factor: float = Field(ge=1, le=100)
+    start_s: float = Field(ge=0, le=86_400)
+    length_s: float = Field(gt=0, le=86_400)
+    every_s: float = Field(gt=0, le=86_400)
+
+
+class Tasks(Checked):
+    """The tasks that each device offloads: Poisson arrivals with exponential sizes."""
+
+    per_s: float = Field(ge=0.01, le=1000)
+    bits: float = Field(ge=8, le=1e8)
+    cycles: float = Field(ge=1, le=1e12)
+    """The mean; a task needs from half to one and a half times as many."""
+    result_bits: float = Field(ge=8, le=1e8)
+    surge: Surge | None = None
+
+
+class Group(Checked):
+    """UEs of one kind."""
+
+    count: int = Field(ge=1, le=MAX_UES)
+    around: Disc | None = None
+    """By default, anywhere that the sites cover."""
+    speed_kmh: Annotated[tuple[Speed, Speed], BeforeValidator(_as_range)] = (3, 3)
+    loss_db: float = Field(0, ge=0, le=60)
+    """Through walls or a car's body."""
+    demand_mbps: float | None = Field(None, ge=0, le=1e5)
+    """Poisson packets at this mean rate. Left out, a full buffer, or only results for a device."""
+    slice: Slice = Slice(sst=1)
+    five_qi: int = Field(9, ge=0, le=255)
+    stay_s: float | None = Field(None, ge=0.1, le=1e6)
+    """The mean stay. UEs arrive at the rate that keeps `count` present on average."""
+    tasks: Tasks | None = None
+
+    @model_validator(mode="after")
+    def _devices_stay(self) -> Self:
+        if self.tasks and self.stay_s:
+            raise ValueError("devices with tasks do not come and go; remove stay_s")
+        return self
+
+
+class Uplink(Checked):
+    """Each cell's own RBs for offloading."""
+
+    rb_count: int = Field(50, ge=1, le=273)
+    rb_khz: float = Field(360, ge=180, le=2880)
+    device_dbm_per_rb: Dbm = 10
+
+
+class Mec(Checked):
+    """The MEC host at each site. All form one sharing group."""
+
+    cores: int = Field(16, ge=1, le=1024)
+    core_ghz: float = Field(3, ge=0.1, le=10)
+    forward_rtt_ms: float = Field(1, ge=0, le=1000)
+    decision_timeout_ms: float = Field(5, ge=0.1, le=1000)
+
+
+class Scope(Checked):
+    """The UEs that match all that is given."""
+
+    slice: Slice | None = None
+    cell: int | None = Field(None, ge=0, lt=2**36)
+    ue: int | None = Field(None, ge=0, lt=2**63)
+
+
+class Target(Checked):
+    """The body of an A1 policy. Where several apply to a UE, the strictest counts."""
+
+    scope: Scope = Scope()
+    r_min_mbps: float | None = Field(None, gt=0, le=1e5)
+    max_delay_ms: float | None = Field(None, gt=0, le=1e5)
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if self.r_min_mbps is None and self.max_delay_ms is None:
+            raise ValueError("asks for nothing; add r_min_mbps or max_delay_ms")
+        return self
+
+
+Targets = Annotated[
+    dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")], Target], Field(max_length=1000)
+]
+
+
+class Scenario(Checked):
+    """A network, its users and their targets."""
+
+    description: str = ""
+    profile: Literal["rrm", "ocudu", "oai"] = "rrm"
+    """What the E2 nodes offer."""
+    platform: Literal["osc", "srsran"] = "osc"
+    """Which RIC is stood in for."""
+    carrier: Carrier = Carrier()
+    channel: Channel = Channel()
+    radio: Radio = Radio()
+    hexagons: Hexagons | None = None
+    sites: tuple[Site, ...] = Field((), max_length=MAX_CELLS)
+    reach_m: float | None = Field(None, ge=1, le=1e5)
+    """How far from its nearest site a UE may be; by default, 0.58 of the sites' spacing."""
+    ues: tuple[Group, ...] = Field((), max_length=1000)
+    uplink: Uplink = Uplink()
+    mec: Mec = Mec()
+    targets: Targets = {}
+    """By name."""
+    controls: dict[str, JsonValue] = {}
+    """Settings that `xapp demo` gives the xApp, as in its descriptor's `controls`."""
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if not self.hexagons and not self.sites:
+            raise ValueError("there are no sites; add hexagons or sites")
+        sectors = [self.equip(site).sectors for site in self.sites]
+        grid = self.hexagons.sites * self.radio.sectors if self.hexagons else 0
+        for count, limit, what in (
+            (grid + sum(sectors), MAX_CELLS, "cells"),
+            (sum(group.count for group in self.ues), MAX_UES, "UEs"),
+            (sum(group.count for group in self.ues if group.tasks), MAX_DEVICES, "devices"),
+            (len({group.slice for group in self.ues}), MAX_SLICES, "slices"),
+        ):
+            if count > limit:
+                raise ValueError(f"{count} {what} are past the limit; use at most {limit}")
+        return self
+
+    @property
+    def offloads(self) -> bool:
+        """Whether any UE has tasks."""
+        return any(group.tasks for group in self.ues)
+
+    def equip(self, site: Site) -> Site:
+        """The site with the scenario's equipment wherever it names none."""
+        return Site(**self.radio.model_dump() | site.model_dump(exclude_unset=True))
