@@ -1,0 +1,53 @@
+"""Experience for both slicing agents: one whole episode a call, one item a step."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from xapp.learning.agent import Play, Settings, Transitions
+from xapp.models import QFunction
+from xapp.slicing.episode import Episode
+
+
+def settings(actions: int) -> Settings:
+    """The paper gives no hyper-parameters: these are ours."""
+    return Settings(
+        steps=300_000,
+        candidates=actions,
+        # Rewards already look ahead through the prospect, so a short horizon loses little.
+        discount=0.7,
+        final_learning_rate=5e-5,
+        learning_rate=2e-3,
+        huber_delta=2.0,
+        evaluations=10,
+    )
+
+
+def player(rng: np.random.Generator, start: Callable[[], Episode]) -> Play:
+    """Play epsilon-greedy episodes on the problems that `start` draws."""
+
+    def play(q: QFunction, epsilon: float) -> Transitions:
+        episode = start()
+        offers, chosen, worths = [], [], [episode.worth()]
+        for _ in range(episode.items):
+            rows, allowed = episode.offer(1)
+            exploring = rng.random() < epsilon
+            values = rng.random(allowed.size, np.float32) if exploring else q(rows[0])
+            episode.take(values.reshape(allowed.shape))
+            offers.append((rows[0], allowed[0]))
+            chosen.append(rows[0, np.where(allowed[0], values, -np.inf).argmax()])
+            worths.append(episode.worth())
+        rows, allowed = map(np.array, zip(*offers, strict=True))
+        # Where no action is allowed there is no decision: its penalty goes to the one before.
+        steps = np.flatnonzero(allowed.any(axis=1))
+        following = np.roll(steps, -1)
+        return Transitions(
+            features=np.array(chosen)[steps],
+            output=np.zeros(len(steps), np.int32),
+            reward=np.diff(np.array(worths)[[*steps, -1]]).astype(np.float32),
+            next_features=rows[following],
+            next_allowed=allowed[following],
+            ended=following <= steps,
+        )
+
+    return play

@@ -1,0 +1,204 @@
+"""The MEC agent: each task in turn, the most demanding first, gets a server and cores.
+
+Features are relative to a prospect, in which the tasks to come share the free cores in
+proportion to the square roots of their work, as the least summed delay asks. They hold no size
+and no unit.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xapp.jit import kernel
+from xapp.models import Rows, Signature
+from xapp.radio.link import Floats
+from xapp.slicing.compute_search import cores_at, least_cores
+from xapp.slicing.problems import NOBODY, ComputeProblem, Ints, Placements
+
+SIGNATURE = Signature("mec", feature_version=1, features=14)
+_SERVERS_OFFERED = 4
+_CORE_CHOICES = 3
+ACTIONS = _SERVERS_OFFERED * _CORE_CHOICES
+_PENALTY_PER_TASK = 3.0
+_PENALTY_PER_CORE = 1.0
+
+
+class ComputeEpisode:
+    """An `Episode` whose items are tasks."""
+
+    def __init__(self, problem: ComputeProblem) -> None:
+        self.items, self.done = len(problem.origin), 0
+        self.plan = Placements(np.full(self.items, NOBODY), np.zeros(self.items, np.int64))
+        """The plan so far."""
+        self._problem = problem
+        self._order = np.argsort(-problem.megacycles / problem.max_delay_ms, kind="stable")
+        self._free = problem.cores.copy()
+        self._one_core_ms = problem.megacycles / problem.core_ghz.mean()
+        self._least = np.ceil(self._one_core_ms / problem.max_delay_ms)
+        self._share = np.empty(self.items)
+        self._claimed = np.empty(len(self._free))
+
+    def offer(self, count: int) -> tuple[Rows, NDArray[np.bool_]]:
+        _, lacking_cores, price_ms = self._prospect()
+        rows = np.zeros((count, ACTIONS, SIGNATURE.features), np.float32)
+        self._offered = np.full((count, ACTIONS, 2), NOBODY)
+        _describe(
+            *self._problem,
+            self._order[self.done :],
+            self._free,
+            self._share,
+            self._claimed,
+            lacking_cores,
+            price_ms,
+            self._offered,
+            rows,
+        )
+        return rows, self._offered[:, :, 0] != NOBODY
+
+    def take(self, values: Rows) -> None:
+        _place(self._order[self.done :], self._offered, values, self._free, *self.plan)
+        self.done += len(values)
+
+    def worth(self) -> float:
+        to_come_ms, lacking_cores, _ = self._prospect()
+        problem, decided = self._problem, self._order[: self.done]
+        delay_ms = np.minimum(problem.delay_ms(self.plan), problem.max_delay_ms)[decided].sum()
+        late = np.count_nonzero(self.plan.server[decided] == NOBODY)
+        penalty = _PENALTY_PER_TASK * late + _PENALTY_PER_CORE * max(lacking_cores, 0.0)
+        return -self.items * math.log(delay_ms + to_come_ms) - float(penalty)
+
+    def _prospect(self) -> tuple[float, float, float]:
+        problem = self._problem
+        return _share_out(
+            self._order[self.done :],
+            self._one_core_ms,
+            self._least,
+            problem.origin,
+            problem.forward_rtt_ms,
+            self._free,
+            self._share,
+            self._claimed,
+        )
+
+
+@kernel
+def _share_out(
+    waiting: Ints,
+    one_core_ms: Floats,
+    least: Floats,
+    origin: Ints,
+    rtt_ms: float,
+    free: Ints,
+    share: Floats,
+    claimed: Floats,
+) -> tuple[float, float, float]:
+    """Fill `share` with each waiting task's cores, and `claimed` with their sum by origin.
+
+    Returns their summed delay, the cores lacking, and the delay that one core saves.
+    """
+    lacking, level = 0.0, math.inf
+    for s in range(len(free)):
+        lacking -= free[s]
+        claimed[s] = 0.0
+    for task in waiting:
+        lacking += least[task]
+    for _ in range(4):
+        cores, width = -lacking, 1e-30
+        for task in waiting:
+            if level * math.sqrt(one_core_ms[task]) > least[task]:
+                cores += least[task]
+                width += math.sqrt(one_core_ms[task])
+        level = max(cores, 0.0) / width if lacking < 0 else 0.0
+    delay_ms, cores, saving_ms = 0.0, 1e-30, 1e-30
+    for task in waiting:
+        share[task] = max(least[task], level * math.sqrt(one_core_ms[task]))
+        claimed[origin[task]] += share[task]
+        delay_ms += one_core_ms[task] / share[task]
+        cores += share[task]
+        saving_ms = max(saving_ms, one_core_ms[task] / share[task] ** 2)
+    for s in range(len(free)):
+        delay_ms += rtt_ms * len(waiting) * max(claimed[s] - free[s], 0.0) / cores
+    return delay_ms, lacking, saving_ms
+
+
+@kernel
+def _describe(
+    megacycles: Floats,
+    max_delay_ms: Floats,
+    origin: Ints,
+    cores: Ints,
+    core_ghz: Floats,
+    rtt_ms: float,
+    waiting: Ints,
+    free: Ints,
+    share: Floats,
+    claimed: Floats,
+    lacking_cores: float,
+    price_ms: float,
+    offered: Ints,
+    rows: Rows,
+) -> None:
+    servers, all_free, mean_ghz = len(cores), 1e-30, 0.0
+    for s in range(servers):
+        all_free += free[s]
+        mean_ghz += core_ghz[s] / servers
+    for n in range(len(offered)):
+        task, row = waiting[n], rows[n]
+        fair_ms = megacycles[task] / mean_ghz / share[task] + price_ms * share[task]
+        # Each slot keeps the best of every fourth server, but the first is the task's own.
+        for k in range(servers):
+            s = (origin[task] + k) % servers
+            slot = _CORE_CHOICES * (1 + (k - 1) % (_SERVERS_OFFERED - 1) if k else 0)
+            trip_ms, one_ms = rtt_ms * (k > 0), megacycles[task] / core_ghz[s]
+            least = least_cores(one_ms, max_delay_ms[task] - trip_ms)
+            if least > free[s]:
+                continue
+            fair = cores_at(one_ms, least, free[s], price_ms)
+            others = claimed[s] - share[task] * (k == 0)
+            for choice in range(_CORE_CHOICES):
+                held = fair + (0, -1, 1)[choice]
+                room = free[s] - held - others
+                crowding = min(max(-room / held, 0.0), 1.0)
+                cost_ms = one_ms / held + price_ms * held + trip_ms + rtt_ms * crowding
+                gain = max(2 * (1 - cost_ms / fair_ms), -3.0)
+                if choice == 0 and offered[n, slot, 0] != NOBODY and gain <= row[slot, 0]:
+                    break
+                action = slot + choice
+                offered[n, action, 0] = s if least <= held <= free[s] else NOBODY
+                offered[n, action, 1] = held
+                row[action, 0] = gain if held else 0.0
+                row[action, 1] = k > 0
+                row[action, 2] = min(rtt_ms / fair_ms, 2.0)
+                row[action, 3] = min(max(held - share[task], -3.0), 3.0) / 2
+                row[action, 4] = min(held - least, 4) / 2
+                row[action, 5] = min(max(room / share[task], -4.0), 4.0) / 2
+                row[action, 6] = min(free[s] - held, 4) / 2
+                row[action, 7] = min(core_ghz[s] / mean_ghz, 3.0) * 3 - 3
+                row[action, 8] = min((one_ms / max(held, 1) + trip_ms) / fair_ms, 2.0)
+                row[action, 9] = min(price_ms * held / fair_ms, 2.0)
+                row[action, 10] = min(max(lacking_cores / all_free, -1.0), 1.0)
+                row[action, 11] = min(max(lacking_cores + held - share[task], -4.0), 4.0) / 4
+                row[action, 12] = 1 / math.sqrt(len(waiting))
+                row[action, 13] = min(servers / all_free, 2.0)
+
+
+@kernel
+def _place(
+    waiting: Ints, offered: Ints, values: Rows, free: Ints, server: Ints, cores: Ints
+) -> None:
+    for n in range(len(offered)):
+        best = -1
+        for action in range(ACTIONS):
+            s, held = offered[n, action, 0], offered[n, action, 1]
+            # Earlier tasks of the batch may have taken the cores.
+            if (
+                s != NOBODY
+                and held <= free[s]
+                and (best < 0 or values[n, action] > values[n, best])
+            ):
+                best = action
+        if best >= 0:
+            s, held = offered[n, best, 0], offered[n, best, 1]
+            server[waiting[n]], cores[waiting[n]] = s, held
+            free[s] -= held

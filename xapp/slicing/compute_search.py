@@ -1,0 +1,253 @@
+"""Annealing over the tasks' servers. Each server's cores are split exactly after every move.
+
+A server may be promised more cores than it has on the way, at a fine that rises for as long as
+it is. When the fine passes the cost of a late task, tasks leave, and so the search itself
+settles how many can be met.
+"""
+
+import math
+
+import numpy as np
+
+from xapp.jit import kernel
+from xapp.radio.link import Floats
+from xapp.slicing.dice import TOLERANCES, below, roll
+from xapp.slicing.problems import NOBODY, SLACK_MS, ComputeProblem, Ints, Placements
+
+_STAGES = 100
+# In units of a task's mean delay.
+_FIRST_TEMPERATURE = 0.08
+_LAST_TEMPERATURE = 0.004
+_LATE_COST = 6.0
+_LEAST_FINE = 0.3
+_FINE_RISE = 1.3
+_FINE_FALL = 0.9
+_EXTRA_SEATS = 3
+_NEVER = 1 << 30
+
+
+def improve(problem: ComputeProblem, server: Ints, steps: int, seed: int) -> Placements:
+    """The best plan met from `server` on, which must leave every placed task enough cores.
+
+    A step is about the work of looking at one task.
+    """
+    tasks, servers = len(server), len(problem.cores)
+    seats = min(tasks, int(problem.cores.max()) + _EXTRA_SEATS)
+    best = Placements(server.copy(), np.zeros(tasks, np.int64))
+    _anneal(
+        *problem,
+        server.copy(),
+        *best,
+        # Three rows more than servers hold the servers of the move on trial.
+        np.zeros((servers + 3, seats + 1, 3), np.int64),
+        np.zeros((servers + 3, 6)),
+        np.zeros((3, 3), np.int64),
+        steps // _STAGES,
+        seed,
+    )
+    return best
+
+
+@kernel
+def least_cores(one_core_ms: float, allowed_ms: float) -> int:
+    """The cores that finish in time; more than any server has if there is no time at all."""
+    if allowed_ms <= 0:
+        return _NEVER
+    return math.ceil(min(one_core_ms / (allowed_ms + SLACK_MS / 2), _NEVER))
+
+
+@kernel
+def cores_at(one_core_ms: float, least: int, most: int, price_ms: float) -> int:
+    """The cores worth taking when each costs `price_ms` of delay elsewhere."""
+    worth = math.sqrt(one_core_ms / max(price_ms, 1e-30) + 0.25) - 0.5
+    return max(least, math.ceil(min(worth, most)))
+
+
+# Columns of a server's seats, one row per task, and of its books.
+_TASK, _LEAST, _CORES = range(3)
+_COUNT, _RUN_MS, _LACKING, _PRICE, _FINE, _WORK = range(6)
+
+
+@kernel
+def _split(
+    megacycles: Floats, cores: int, core_ghz: float, seats: Ints, books: Floats, row: int
+) -> None:
+    """Add or take single cores, greedily, until the row's tasks hold just `cores`.
+
+    Delay is convex in cores, so this ends at the best split if it starts from one that is best
+    at some price. Books the run time, the cores lacking, and what one more core would save.
+    """
+    count = int(books[row, _COUNT])
+    spare = cores
+    for n in range(count):
+        spare -= seats[row, n, _CORES]
+    books[row, _WORK] = 0
+    while True:
+        gainer, gain, loser, loss, run = -1, 0.0, -1, math.inf, 0.0
+        for n in range(count):
+            work, held = megacycles[seats[row, n, _TASK]], seats[row, n, _CORES]
+            run += work / held
+            if spare >= 0 or gain * held * (held + 1) < work:
+                if work / (held * (held + 1)) > gain:
+                    gainer, gain = n, work / (held * (held + 1))
+            if spare < 0 and held > seats[row, n, _LEAST] and work / (held * (held - 1)) < loss:
+                loser, loss = n, work / (held * (held - 1))
+        books[row, _WORK] += count + 2
+        if spare > 0 and gainer >= 0:
+            seats[row, gainer, _CORES] += 1
+            spare -= 1
+        elif loser >= 0:
+            seats[row, loser, _CORES] -= 1
+            spare += 1
+        else:
+            break
+    books[row, _RUN_MS], books[row, _PRICE] = run / core_ghz, gain / core_ghz
+    books[row, _LACKING] = max(-spare, 0)
+
+
+@kernel
+def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halve its speed
+    megacycles: Floats,
+    max_delay_ms: Floats,
+    origin: Ints,
+    cores: Ints,
+    core_ghz: Floats,
+    rtt_ms: float,
+    server: Ints,
+    best_server: Ints,
+    best_cores: Ints,
+    seats: Ints,
+    books: Floats,
+    edits: Ints,
+    stage_steps: int,
+    state: int,
+) -> None:
+    tasks, servers = len(server), len(cores)
+    late, delay, lacking, unit_ms = 0, 0.0, 0.0, 0.0
+    for task in range(tasks):
+        s = server[task]
+        unit_ms += max_delay_ms[task] / tasks
+        if s == NOBODY:
+            late += 1
+            continue
+        trip_ms = rtt_ms * (s != origin[task])
+        least = least_cores(megacycles[task] / core_ghz[s], max_delay_ms[task] - trip_ms)
+        seat = seats[s, int(books[s, _COUNT])]
+        seat[_TASK], seat[_LEAST], seat[_CORES] = task, least, least
+        books[s, _COUNT] += 1
+        delay += trip_ms
+    for s in range(servers):
+        _split(megacycles, cores[s], core_ghz[s], seats, books, s)
+        delay += books[s, _RUN_MS]
+    if late < tasks:
+        unit_ms = delay / (tasks - late)
+    late_ms = _LATE_COST * unit_ms + max_delay_ms.max()
+    books[:, _FINE] = unit_ms
+    best_late, best_delay, unsaved = late, delay, True
+    temperature = _FIRST_TEMPERATURE * unit_ms
+
+    for stage in range(_STAGES + 1):
+        for s in range(servers):
+            fine = books[s, _FINE] * (_FINE_RISE if books[s, _LACKING] else _FINE_FALL)
+            books[s, _FINE] = max(fine, _LEAST_FINE * unit_ms, 1.2 * books[s, _PRICE])
+        steps = stage_steps if stage < _STAGES else 0
+        while steps > 0 or unsaved:
+            if unsaved:
+                for task in range(tasks):
+                    best_server[task], best_cores[task] = server[task], 0
+                for s in range(servers):
+                    for n in range(int(books[s, _COUNT])):
+                        best_cores[seats[s, n, _TASK]] = seats[s, n, _CORES]
+                steps -= tasks // 4
+                unsaved = False
+                continue
+            # Task a goes from s to t. It may push out task b, which goes to s or to some u.
+            steps -= 8
+            state = roll(state)
+            a = below(state, tasks)
+            s = server[a]
+            state = roll(state)
+            t = origin[a] if state & 0x300000 == 0 else below(state, servers + 1) - 1
+            if s == t:
+                continue
+            b, u = NOBODY, s
+            state = roll(state)
+            if t != NOBODY and books[t, _COUNT] and state & 0x300000:
+                b = seats[t, below(state, int(books[t, _COUNT])), _TASK]
+                state = roll(state)
+                if state & 0x100000:
+                    u = origin[b] if state & 0x200000 else below(state, servers + 1) - 1
+                if u == t:
+                    continue
+            edits[0, 0], edits[0, 1], edits[0, 2] = t, b, a
+            edits[1, 0], edits[1, 1], edits[1, 2] = s, a, b if u == s else NOBODY
+            edits[2, 0], edits[2, 1], edits[2, 2] = u, NOBODY, b
+            count = 2 if u == s else 3
+            limit = temperature * TOLERANCES[below(state << 32, 256)]
+
+            # At the servers' present prices of a core, a move's rise has a cheap lower bound.
+            bound, more_late, more_trip_ms = 0.0, 0, 0.0
+            for e in range(count):
+                at = edits[e, 0]
+                for side in range(1, 3):
+                    task, sign = edits[e, side], 2 * side - 3
+                    if task == NOBODY:
+                        continue
+                    if at == NOBODY:
+                        more_late += sign
+                        continue
+                    trip_ms, one_ms = rtt_ms * (at != origin[task]), megacycles[task] / core_ghz[at]
+                    least = least_cores(one_ms, max_delay_ms[task] - trip_ms)
+                    price = books[at, _FINE if books[at, _LACKING] else _PRICE]
+                    held = cores_at(one_ms, least, cores[at], price)
+                    bound += sign * (one_ms / held + price * held)
+                    more_trip_ms += sign * trip_ms
+                    if side == 2:
+                        full = books[at, _COUNT] == seats.shape[1] - 1 and edits[e, 1] == NOBODY
+                        if least > cores[at] or full:
+                            bound = math.inf
+                        seat = seats[servers + e, 0]
+                        seat[_TASK], seat[_LEAST] = task, least
+                        seat[_CORES] = cores_at(one_ms, least, cores[at], books[at, _PRICE])
+            rise = more_trip_ms + late_ms * more_late
+            if rise + bound >= limit:
+                continue
+
+            for e in range(count):
+                at, row = edits[e, 0], servers + e
+                if at == NOBODY:
+                    continue
+                seated = int(edits[e, 2] != NOBODY)
+                for n in range(int(books[at, _COUNT])):
+                    if seats[at, n, _TASK] != edits[e, 1]:
+                        for column in range(3):
+                            seats[row, seated, column] = seats[at, n, column]
+                        seated += 1
+                books[row, _COUNT] = seated
+                _split(megacycles, cores[at], core_ghz[at], seats, books, row)
+                rise += books[row, _RUN_MS] - books[at, _RUN_MS]
+                rise += (books[row, _LACKING] - books[at, _LACKING]) * books[at, _FINE]
+                steps -= int(books[row, _WORK])
+            if rise >= limit:
+                continue
+
+            for e in range(count):
+                at, row = edits[e, 0], servers + e
+                if edits[e, 2] != NOBODY:
+                    server[edits[e, 2]] = at
+                if at == NOBODY:
+                    continue
+                delay += books[row, _RUN_MS] - books[at, _RUN_MS]
+                lacking += books[row, _LACKING] - books[at, _LACKING]
+                for column in range(_FINE):
+                    books[at, column] = books[row, column]
+                for n in range(int(books[at, _COUNT])):
+                    for column in range(3):
+                        seats[at, n, column] = seats[row, n, column]
+            late += more_late
+            delay += more_trip_ms
+            if not lacking and (
+                late < best_late or (late == best_late and delay < best_delay - 1e-9)
+            ):
+                best_late, best_delay, unsaved = late, delay, True
+        temperature *= (_LAST_TEMPERATURE / _FIRST_TEMPERATURE) ** (1 / _STAGES)

@@ -1,0 +1,21 @@
+"""Random numbers inside kernels, from a state that the caller holds."""
+
+import numpy as np
+
+from xapp.jit import kernel
+
+
+@kernel
+def roll(state: int) -> int:
+    """The next state of Knuth's 64-bit linear congruential generator."""
+    return state * 6364136223846793005 + 1442695040888963407
+
+
+@kernel
+def below(state: int, count: int) -> int:
+    """A whole number under `count`, from the state's high bits: the low ones have short periods."""
+    return (((state >> 32) & 0xFFFFFFFF) * count) >> 32
+
+
+TOLERANCES = -np.log((np.arange(256) + 0.5) / 256)
+"""Quantiles of the exponential law. Annealing accepts a rise below one, times the temperature."""

@@ -1,0 +1,66 @@
+"""Uplink RBs for the devices of one gNB: fewest devices late, then least summed delay."""
+
+import numpy as np
+
+from xapp.models import QFunction
+from xapp.radio.link import Floats
+from xapp.slicing.episode import play
+from xapp.slicing.problems import NOBODY, Ints, RadioProblem
+from xapp.slicing.radio_agent import RadioEpisode
+from xapp.slicing.radio_search import improve
+
+_STEPS_PER_MS = 40_000
+
+
+def allocate(
+    problem: RadioProblem, q: QFunction, budget_ms: float | None = None, seed: int = 0
+) -> Ints:
+    """(rbs,) Each RB's device. A device is on time, or else it has no RBs.
+
+    A search's budget is turned into steps at a fixed rate, so the seed fixes the plan.
+    There is one search if all can be met, and a few if not.
+    """
+    rbs = problem.served_per_s.shape[1]
+    steps = int(_STEPS_PER_MS * (0.3 + 0.01 * rbs if budget_ms is None else budget_ms))
+    admitted = admit(problem)
+    while len(admitted):
+        part = problem.only(admitted)
+        episode = RadioEpisode(part)
+        play(episode, q)
+        owner = improve(part, _liked(part), episode.owner, steps, seed)
+        short_rbs = (part.needed_per_s - part.service_per_s(owner)) / part.served_per_s.max(axis=1)
+        if (short_rbs <= 0).all():
+            return admitted[owner]
+        admitted = np.delete(admitted, _given_up(part, owner, short_rbs))
+    return np.full(rbs, NOBODY)
+
+
+def admit(problem: RadioProblem) -> Ints:
+    """The least demanding devices: as many as would fit if each could have its best RBs."""
+    least_rbs = _least_rbs(problem)
+    order = np.argsort(least_rbs, kind="stable")
+    return order[np.ceil(least_rbs[order]).cumsum() <= problem.served_per_s.shape[1]]
+
+
+def _least_rbs(problem: RadioProblem) -> Floats:
+    """(devices,) The RBs that each would need alone, the last in part; infinite if too many."""
+    best_first = np.sort(problem.served_per_s, axis=1)[:, ::-1]
+    lacking = problem.needed_per_s[:, None] - best_first.cumsum(axis=1)
+    last = np.arange(len(lacking)), (lacking <= 0).argmax(axis=1)
+    unused = lacking[last] / np.maximum(best_first[last], 1e-300)
+    return np.where(lacking[:, -1] <= 0, last[1] + 1 + np.maximum(unused, -0.999), np.inf)
+
+
+def _liked(problem: RadioProblem) -> Ints:
+    """(devices, rbs) Each device's RBs, first those that serve it better than they do others."""
+    fit = problem.served_per_s / problem.served_per_s.max(axis=1, keepdims=True)
+    return np.argsort(0.3 * fit.mean(axis=0) - fit, axis=1)
+
+
+def _given_up(problem: RadioProblem, owner: Ints, short_rbs: Floats) -> Ints:
+    """The devices whose leaving helps the short ones most, enough to halve the shortfall."""
+    fit = problem.served_per_s / problem.served_per_s.max(axis=1, keepdims=True)
+    lack = np.maximum(short_rbs, 0)
+    relief = lack + np.bincount(owner, fit[lack > 0].max(axis=0), len(lack))
+    order = np.argsort(-relief, kind="stable")
+    return order[: 1 + np.searchsorted(relief[order].cumsum(), lack.sum() / 2)]

@@ -1,0 +1,144 @@
+"""Annealing over RB owners: give an RB away, swap two, or pass two along a chain.
+
+A device may fall short on the way, at a price that rises for as long as it stays short. That
+lets the search cross between plans that meet every threshold, and find one in the first place.
+"""
+
+import numpy as np
+
+from xapp.jit import kernel
+from xapp.radio.link import Floats
+from xapp.slicing.dice import TOLERANCES, below, roll
+from xapp.slicing.problems import Ints, RadioProblem
+
+_STAGES = 100
+# In units of the mean delay that one RB saves.
+_FIRST_TEMPERATURE = 0.1
+_LAST_TEMPERATURE = 0.004
+_FINE_RISE = 1.25
+_FINE_FALL = 0.95
+
+
+def improve(problem: RadioProblem, liked: Ints, owner: Ints, steps: int, seed: int) -> Ints:
+    """(rbs,) The best plan met from `owner` on: least shortfall in RBs, then least delay.
+
+    `liked` is (devices, rbs): each device's RBs, those that suit it best first.
+    Every RB must have an owner.
+    """
+    best = owner.copy()
+    _anneal(
+        problem.served_per_s,
+        problem.tasks_per_s,
+        problem.needed_per_s,
+        problem.served_per_s.max(axis=1),
+        problem.service_per_s(owner),
+        liked,
+        owner.copy(),
+        best,
+        np.empty((3, len(liked))),
+        steps // _STAGES,
+        seed,
+    )
+    return best
+
+
+@kernel
+def _cost(service: float, arrival: float, needed: float, fine: float) -> float:
+    return 1e3 / (max(service, needed) - arrival) + fine * max(needed - service, 0.0)
+
+
+@kernel
+def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halve its speed
+    served: Floats,
+    arrival: Floats,
+    needed: Floats,
+    best_rb: Floats,
+    service: Floats,
+    liked: Ints,
+    owner: Ints,
+    best: Ints,
+    scratch: Floats,
+    stage_steps: int,
+    state: int,
+) -> None:
+    devices, rbs = served.shape
+    fine, cost = scratch[0], scratch[1]
+    delay, short, late = 0.0, 0.0, 0
+    for d in range(devices):
+        delay += _cost(service[d], arrival[d], needed[d], 0.0)
+        short += max(needed[d] - service[d], 0.0) / best_rb[d]
+        late += service[d] < needed[d]
+    best_short, best_delay = short, delay
+    rb_ms = delay / rbs
+    for d in range(devices):
+        fine[d] = 1e3 / (needed[d] - arrival[d]) ** 2 + 2 * rb_ms / best_rb[d]
+    reach = min(rbs, 8 + 8 * rbs // devices)
+    temperature = _FIRST_TEMPERATURE * rb_ms
+
+    for _ in range(_STAGES):
+        for d in range(devices):
+            fine[d] *= _FINE_RISE if service[d] < needed[d] else _FINE_FALL
+            fine[d] = max(fine[d], 1e3 / (needed[d] - arrival[d]) ** 2)
+            cost[d] = _cost(service[d], arrival[d], needed[d], fine[d])
+        for _ in range(stage_steps):
+            # Device a takes an RB that it likes from b. Then b may take one from c, and c one
+            # from a. Where c is a, that is a swap.
+            state = roll(state)
+            offered = below(state, rbs)
+            a = owner[offered] if state & 0x700000 else below(state << 12, devices)
+            state = roll(state)
+            first = liked[a, below(state, 1 + below(state << 16, reach))]
+            b = owner[first]
+            if a == b:
+                continue
+            state = roll(state)
+            limit = temperature * TOLERANCES[below(state << 32, 256)]
+            new_a, new_b = service[a] + served[a, first], service[b] - served[b, first]
+            rise_a = _cost(new_a, arrival[a], needed[a], fine[a]) - cost[a]
+            rise = rise_a + _cost(new_b, arrival[b], needed[b], fine[b]) - cost[b]
+            second, third, c, new_c = -1, -1, b, new_b
+            if rise >= limit:
+                second = liked[b, below(state, 1 + below(state << 16, reach))]
+                c = owner[second]
+                if c in (a, b) or state & 0x100000:
+                    second, c = (second if c == a else offered), a
+                    if owner[second] != a:
+                        continue
+                    new_b += served[b, second]
+                    new_a -= served[a, second]
+                    new_c = new_a
+                    rise = _cost(new_a, arrival[a], needed[a], fine[a]) - cost[a]
+                    rise += _cost(new_b, arrival[b], needed[b], fine[b]) - cost[b]
+                else:
+                    new_b += served[b, second]
+                    new_c = service[c] - served[c, second]
+                    rise_b = _cost(new_b, arrival[b], needed[b], fine[b]) - cost[b]
+                    rise = rise_a + rise_b + _cost(new_c, arrival[c], needed[c], fine[c]) - cost[c]
+                    if rise >= limit and owner[offered] == a:
+                        third = offered
+                        new_c += served[c, third]
+                        new_a -= served[a, third]
+                        rise = rise_b + _cost(new_a, arrival[a], needed[a], fine[a]) - cost[a]
+                        rise += _cost(new_c, arrival[c], needed[c], fine[c]) - cost[c]
+                if rise >= limit:
+                    continue
+
+            owner[first] = a
+            if second >= 0:
+                owner[second] = b
+            if third >= 0:
+                owner[third] = c
+            for d, new in ((a, new_a), (b, new_b), (c, new_c)):
+                old = service[d]
+                delay += _cost(new, arrival[d], needed[d], 0.0)
+                delay -= _cost(old, arrival[d], needed[d], 0.0)
+                short += (max(needed[d] - new, 0.0) - max(needed[d] - old, 0.0)) / best_rb[d]
+                late += int(new < needed[d]) - int(old < needed[d])
+                service[d], cost[d] = new, _cost(new, arrival[d], needed[d], fine[d])
+            if late == 0:
+                short = 0.0
+            if short < best_short or (short == best_short and delay < best_delay - 1e-9):
+                best_short, best_delay = short, delay
+                for rb in range(rbs):
+                    best[rb] = owner[rb]
+        temperature *= (_LAST_TEMPERATURE / _FIRST_TEMPERATURE) ** (1 / _STAGES)
