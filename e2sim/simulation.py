@@ -78,4 +78,10 @@ class Simulation:
             self.offload.begin_tick()
 
     def _node(self, site: int) -> Node:
-        return RrmNode(self.world, site, self.offload)
+        profile = self.world.scenario.profile
+        if profile == "rrm":
+            return RrmNode(self.world, site, self.offload)
+        # These compile ASN.1 modules, which the other profile should not wait for.
+        from e2sim.nodes.standard import OaiNode, OcuduNode
+
+        return {"ocudu": OcuduNode, "oai": OaiNode}[profile](self.world, site)

@@ -32,6 +32,13 @@ class MecHost:
     def attached(self) -> bool:
         return self._compute.servers[self._site].managed
 
+    @property
+    def has_news(self) -> bool:
+        """While attached: tasks have arrived, cores were freed, or a heartbeat is due."""
+        server = self._compute.servers[self._site]
+        quiet_s = self._compute.now_s - self._updated_s
+        return server.managed and (server.changed or quiet_s >= _HEARTBEAT_S)
+
     def attach(self) -> mec_pb2.HostUpdate:
         """Begin to ask for decisions, and return the stream's first message."""
         self._compute.manage(self._site, True)
@@ -45,10 +52,8 @@ class MecHost:
         self._compute.manage(self._site, False)
 
     def update(self) -> mec_pb2.HostUpdate | None:
-        """The next message, if tasks have arrived, cores were freed, or a heartbeat is due."""
-        server = self._compute.servers[self._site]
-        due = server.changed or self._compute.now_s - self._updated_s >= _HEARTBEAT_S
-        return self._describe() if server.managed and due else None
+        """The next message, if there is news."""
+        return self._describe() if self.has_news else None
 
     def allocate(self, message: mec_pb2.Allocations) -> None:
         """Act on decisions. One that cannot be followed leaves its task to the host's own rule."""

@@ -58,6 +58,11 @@ class Node(ABC):
     def before_tick(self) -> None:  # noqa: B027
         """Apply what is due at `world.now_us`, if the node keeps any timers."""
 
+    @property
+    def subscriptions(self) -> int:
+        """How many it serves."""
+        return len(self._feeds)
+
     def subscribe(self, subscription: Subscription, /) -> None:
         """Report at the node's own offset from each multiple of the period."""
         period_ms, report = self.admit(subscription)

@@ -2,11 +2,16 @@
 
 from pathlib import Path
 
+from e2sim.scenarios import measured
 from e2sim.scenarios.schema import Scenario, Target
 from xapp.errors import InputError
-from xapp.files import check, read_document
+from xapp.files import check, read_document, read_text
+from xapp.offline.columns import Columns
+from xapp.offline.table import MAX_TABLE_BYTES
 
 __all__ = ["Scenario", "Target", "built_in", "load", "locate"]
+
+_TABLES = (".csv", ".tsv", ".txt")
 
 
 def built_in() -> dict[str, Path]:
@@ -22,7 +27,22 @@ def locate(source: str | Path) -> Path:
     return path
 
 
-def load(source: str | Path) -> Scenario:
-    """Read a built-in scenario, or a YAML or JSON file."""
+def load(source: str | Path, columns: Columns | None = None) -> Scenario:
+    """Read a built-in scenario, a YAML or JSON file, or a CSV of sites or of a drive test.
+
+    A CSV is a drive test if it speaks of RSRP or if `columns` says where that is.
+    """
     path = locate(source)
-    return check(Scenario, read_document(path), str(path))
+    if path.suffix.lower() in _TABLES:
+        columns = columns or Columns()
+        is_drive_test = columns != Columns() or "rsrp" in read_text(path, MAX_TABLE_BYTES).lower()
+        return check(Scenario, measured.from_csv(path, columns, is_drive_test), str(path))
+    document = read_document(path)
+    scenario = check(Scenario, document, str(path))
+    if scenario.site_list:
+        document |= measured.sites_of(scenario.site_list, path.parent)
+    elif scenario.drive_test:
+        document |= measured.route_of(scenario.drive_test, path.parent)
+    else:
+        return scenario
+    return check(Scenario, document, str(path))

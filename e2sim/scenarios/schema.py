@@ -1,10 +1,14 @@
 """What a scenario file may say. Defaults describe an urban macro network at 3.5 GHz."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, InstanceOf, JsonValue, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from xapp.files import Checked
+from xapp.offline.columns import Columns
 
 MAX_CELLS = 2_000
 MAX_UES = 20_000
@@ -24,7 +28,7 @@ class Slice(Checked):
     """An S-NSSAI."""
 
     sst: int = Field(ge=0, le=255)
-    sd: int = Field(0xFFFFFF, ge=0, le=0xFFFFFF)
+    sd: int = Field(default=0xFFFFFF, ge=0, le=0xFFFFFF)
 
     @property
     def id(self) -> int:
@@ -35,21 +39,21 @@ class Slice(Checked):
 class Carrier(Checked):
     """The downlink carrier, which all cells share."""
 
-    frequency_ghz: float = Field(3.5, ge=0.4, le=100)
-    bandwidth_mhz: float = Field(20, ge=0.18, le=400)
-    subbands: int = Field(8, ge=1, le=64)
-    noise_dbm_per_hz: float = Field(-167, ge=-180, le=-100)
-    power_step_db: float = Field(0.5, ge=0.1, le=6)
+    frequency_ghz: float = Field(default=3.5, ge=0.4, le=100)
+    bandwidth_mhz: float = Field(default=20, ge=0.18, le=400)
+    subbands: int = Field(default=8, ge=1, le=64)
+    noise_dbm_per_hz: float = Field(default=-167, ge=-180, le=-100)
+    power_step_db: float = Field(default=0.5, ge=0.1, le=6)
 
 
 class Channel(Checked):
     """Path loss, shadowing and fading."""
 
     path_loss: Literal["uma", "umi", "cubic"] = "uma"
-    shadowing_db: float = Field(6, ge=0, le=20)
-    decorrelation_m: float = Field(50, ge=1, le=1000)
+    shadowing_db: float = Field(default=6, ge=0, le=20)
+    decorrelation_m: float = Field(default=50, ge=1, le=1000)
     fading: bool = True
-    delay_spread_ns: float = Field(363, ge=1, le=3000)
+    delay_spread_ns: float = Field(default=363, ge=1, le=3000)
 
 
 class Radio(Checked):
@@ -57,13 +61,13 @@ class Radio(Checked):
 
     sectors: Literal[1, 3] = 1
     p_max_dbm: Dbm = 46
-    power_range_db: float = Field(30, ge=0, le=60)
+    power_range_db: float = Field(default=30, ge=0, le=60)
     """How far below `p_max_dbm` the data channel may go."""
-    height_m: float = Field(25, ge=1.5, le=300)
-    antenna_gain_dbi: float = Field(8, ge=-10, le=30)
-    azimuth_deg: float = Field(30, ge=-360, le=360)
+    height_m: float = Field(default=25, ge=1.5, le=300)
+    antenna_gain_dbi: float = Field(default=8, ge=-10, le=30)
+    azimuth_deg: float = Field(default=30, ge=-360, le=360)
     """Of the first sector, anticlockwise from the x axis."""
-    tilt_deg: float = Field(12, ge=0, le=45)
+    tilt_deg: float = Field(default=12, ge=0, le=45)
 
 
 class Site(Radio):
@@ -71,13 +75,41 @@ class Site(Radio):
 
     x_m: Metres
     y_m: Metres
+    name: str = Field(default="", max_length=64)
+
+
+class SiteList(Checked):
+    """A CSV of sites, by latitude and longitude or by x and y in metres."""
+
+    path: Path
+    """From the scenario's folder."""
+    min_spacing_m: float = Field(default=150, ge=0, le=1e5)
+    """A site nearer than this to an earlier one is left out, as if on another carrier."""
+
+
+class DriveTestFile(Checked):
+    """A CSV of measured RSRP, which takes the place of sites and of path loss."""
+
+    path: Path
+    """From the scenario's folder."""
+    columns: Columns = Columns()
+    points_per_s: float = Field(default=1, ge=0, le=25)
+
+
+@dataclass(frozen=True)
+class Route:
+    """A drive test, once read."""
+
+    rsrp_dbm: list[dict[int, float]]
+    """At each point, by the index of the cell."""
+    points_per_s: float
 
 
 class Hexagons(Checked):
     """Sites on a hexagonal grid, in rings around the origin."""
 
     sites: int = Field(ge=1, le=MAX_CELLS)
-    spacing_m: float = Field(500, ge=10, le=20_000)
+    spacing_m: float = Field(default=500, ge=10, le=20_000)
 
 
 class Disc(Checked):
@@ -85,7 +117,7 @@ class Disc(Checked):
 
     x_m: Metres
     y_m: Metres
-    radius_m: float = Field(0, ge=0, le=1e5)
+    radius_m: float = Field(default=0, ge=0, le=1e5)
 
 
 class Surge(Checked):
@@ -115,13 +147,13 @@ class Group(Checked):
     around: Disc | None = None
     """By default, anywhere that the sites cover."""
     speed_kmh: Annotated[tuple[Speed, Speed], BeforeValidator(_as_range)] = (3, 3)
-    loss_db: float = Field(0, ge=0, le=60)
+    loss_db: float = Field(default=0, ge=0, le=60)
     """Through walls or a car's body."""
-    demand_mbps: float | None = Field(None, ge=0, le=1e5)
+    demand_mbps: float | None = Field(default=None, ge=0, le=1e5)
     """Poisson packets at this mean rate. Left out, a full buffer, or only results for a device."""
     slice: Slice = Slice(sst=1)
-    five_qi: int = Field(9, ge=0, le=255)
-    stay_s: float | None = Field(None, ge=0.1, le=1e6)
+    five_qi: int = Field(default=9, ge=0, le=255)
+    stay_s: float | None = Field(default=None, ge=0.1, le=1e6)
     """The mean stay. UEs arrive at the rate that keeps `count` present on average."""
     tasks: Tasks | None = None
 
@@ -135,34 +167,34 @@ class Group(Checked):
 class Uplink(Checked):
     """Each cell's own RBs for offloading."""
 
-    rb_count: int = Field(50, ge=1, le=273)
-    rb_khz: float = Field(360, ge=180, le=2880)
+    rb_count: int = Field(default=50, ge=1, le=273)
+    rb_khz: float = Field(default=360, ge=180, le=2880)
     device_dbm_per_rb: Dbm = 10
 
 
 class Mec(Checked):
     """The MEC host at each site. All form one sharing group."""
 
-    cores: int = Field(16, ge=1, le=1024)
-    core_ghz: float = Field(3, ge=0.1, le=10)
-    forward_rtt_ms: float = Field(1, ge=0, le=1000)
-    decision_timeout_ms: float = Field(5, ge=0.1, le=1000)
+    cores: int = Field(default=16, ge=1, le=1024)
+    core_ghz: float = Field(default=3, ge=0.1, le=10)
+    forward_rtt_ms: float = Field(default=1, ge=0, le=1000)
+    decision_timeout_ms: float = Field(default=5, ge=0.1, le=1000)
 
 
 class Scope(Checked):
     """The UEs that match all that is given."""
 
     slice: Slice | None = None
-    cell: int | None = Field(None, ge=0, lt=2**36)
-    ue: int | None = Field(None, ge=0, lt=2**63)
+    cell: int | None = Field(default=None, ge=0, lt=2**36)
+    ue: int | None = Field(default=None, ge=0, lt=2**63)
 
 
 class Target(Checked):
     """The body of an A1 policy. Where several apply to a UE, the strictest counts."""
 
     scope: Scope = Scope()
-    r_min_mbps: float | None = Field(None, gt=0, le=1e5)
-    max_delay_ms: float | None = Field(None, gt=0, le=1e5)
+    r_min_mbps: float | None = Field(default=None, gt=0, le=1e5)
+    max_delay_ms: float | None = Field(default=None, gt=0, le=1e5)
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
@@ -188,21 +220,28 @@ class Scenario(Checked):
     channel: Channel = Channel()
     radio: Radio = Radio()
     hexagons: Hexagons | None = None
-    sites: tuple[Site, ...] = Field((), max_length=MAX_CELLS)
-    reach_m: float | None = Field(None, ge=1, le=1e5)
+    sites: tuple[Site, ...] = Field(default=(), max_length=MAX_CELLS)
+    site_list: SiteList | None = None
+    drive_test: DriveTestFile | None = None
+    route: SkipJsonSchema[InstanceOf[Route] | None] = Field(default=None, exclude=True)
+    """`load` reads the two files above into `sites` and this."""
+    reach_m: float | None = Field(default=None, ge=1, le=1e5)
     """How far from its nearest site a UE may be; by default, 0.58 of the sites' spacing."""
-    ues: tuple[Group, ...] = Field((), max_length=1000)
+    ues: tuple[Group, ...] = Field(default=(), max_length=1000)
     uplink: Uplink = Uplink()
     mec: Mec = Mec()
-    targets: Targets = {}
+    targets: Targets = Field(default_factory=dict)
     """By name."""
-    controls: dict[str, JsonValue] = {}
+    controls: dict[str, JsonValue] = Field(default_factory=dict)
     """Settings that `xapp demo` gives the xApp, as in its descriptor's `controls`."""
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
-        if not self.hexagons and not self.sites:
-            raise ValueError("there are no sites; add hexagons or sites")
+        layouts = (self.hexagons or self.sites, self.site_list, self.drive_test)
+        if sum(map(bool, layouts)) != 1:
+            raise ValueError(
+                "give the sites in one way: hexagons and sites, site_list or drive_test"
+            )
         sectors = [self.equip(site).sectors for site in self.sites]
         grid = self.hexagons.sites * self.radio.sectors if self.hexagons else 0
         for count, limit, what in (

@@ -31,7 +31,11 @@ class Cells:
         self.id: Ints = (self.site + 1) << _CELL_BITS | self.sector
         """The NR cell identity: the node's 32-bit id, counted from 1, and then the sector."""
         self.index = {cell_id: cell for cell, cell_id in enumerate(self.id.tolist())}
-        self.name = [f"c{cell}" for cell in range(len(self.id))]
+        self.name = [
+            f"{site.name}{f'/{sector}' * (site.sectors > 1)}" if site.name else f"c{first + sector}"
+            for site, first in zip(self.sites, self._first.tolist(), strict=False)
+            for sector in range(site.sectors)
+        ]
 
         self.position_m: Floats = self.site_m[self.site]
         self.height_m = self._column("height_m")

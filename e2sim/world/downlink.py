@@ -1,6 +1,7 @@
 """One arm's downlink: its settings, SINR, schedule and buffers."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from e2sim.scenarios.schema import Carrier
 from e2sim.world import queues
@@ -157,7 +158,7 @@ def _sinr(
 
 
 @kernel
-def _adapt(sinr: Singles, subband_hz: float, cqi: np.ndarray, rate_bps: Floats) -> None:
+def _adapt(sinr: Singles, subband_hz: float, cqi: NDArray[np.uint8], rate_bps: Floats) -> None:
     for ue in range(len(sinr)):
         efficiency = 0.0
         for band in range(sinr.shape[1]):

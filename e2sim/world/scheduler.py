@@ -1,7 +1,5 @@
 """Equal time for a cell's UEs: what one leaves unused goes to the others (max-min fairness)."""
 
-import numpy as np
-
 from e2sim.world.arrays import Floats, Ints
 from xapp.jit import kernel
 
@@ -22,12 +20,13 @@ def schedule(
     slice's total. `busy` (cells,) becomes the time used. `offer` (slots,) becomes the share that
     the UE would get for a burst, with those now limited by the cell giving way equally.
     """
+    slices = slice_cap.shape[1]
     for cell in range(len(busy)):
         ues = order[first[cell] : first[cell + 1]]
-        for index in range(slice_cap.shape[1]):
+        for index in range(slices):
             if slice_cap[cell, index] < 1:
-                _fill(ues, slice_index, index, slice_cap[cell, index], share)
-        level = _fill(ues, slice_index, np.int64(-1), 1.0, share)
+                _fill(ues, slice_index, index, slices, slice_cap[cell, index], share)
+        level = _fill(ues, slice_index, slices, slices, 1.0, share)
         used, limited = 0.0, 0
         for ue in ues:
             used += share[ue]
@@ -42,13 +41,15 @@ def schedule(
 
 
 @kernel
-def _fill(ues: Ints, slice_index: Ints, only: int, budget: float, share: Floats) -> float:
-    """Cap the shares of slice `only`, or of all for -1, at the level that fits the budget."""
+def _fill(
+    ues: Ints, slice_index: Ints, only: int, slices: int, budget: float, share: Floats
+) -> float:
+    """Cap the shares of slice `only` (`slices` means all) at the level that fits the budget."""
     level, above = 0.0, -1
     while True:
         left, count = budget, 0
         for ue in ues:
-            if only < 0 or slice_index[ue] == only:
+            if only == slices or slice_index[ue] == only:
                 if share[ue] > level:
                     count += 1
                 else:
@@ -59,6 +60,6 @@ def _fill(ues: Ints, slice_index: Ints, only: int, budget: float, share: Floats)
             break
         level, above = max(level, left / count), count
     for ue in ues:
-        if only < 0 or slice_index[ue] == only:
+        if only == slices or slice_index[ue] == only:
             share[ue] = min(share[ue], level)
     return level

@@ -30,7 +30,7 @@ class Ues:
 
         links = min(cells, MAX_LINKS)
         self.links: Ints = np.zeros((slots, links), np.int64)
-        """The indices of the cells heard."""
+        """The indices of the cells heard; -1, with no gain, where there are fewer."""
         self.gain: Singles = np.zeros((slots, links), np.float32)
         """Path gain with antennas and shadowing, as a ratio."""
         self.rsrp_mw: Singles = np.zeros((slots, links), np.float32)

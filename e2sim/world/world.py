@@ -12,6 +12,7 @@ from e2sim.world.cells import Cells
 from e2sim.world.downlink import Downlink
 from e2sim.world.fading import Fading
 from e2sim.world.handover import MEASUREMENT_TICKS, Measurements
+from e2sim.world.replay import Replay
 from e2sim.world.terrain import Plane, Terrain
 from e2sim.world.ues import Ues
 from xapp.errors import InputError
@@ -45,7 +46,11 @@ class World:
         coming = sum(group.count for group in scenario.ues if group.stay_s)
         slots = sum(group.count for group in scenario.ues) + int(5 * math.sqrt(coming))
         self.ues = Ues(slots + _SPARE_SLOTS, len(self.cells))
-        self._terrain: Terrain = Plane(scenario, self.cells, self.ues, places)
+        self._terrain: Terrain = (
+            Replay(scenario.route, self.cells, self.ues, places)
+            if scenario.route
+            else Plane(scenario, self.cells, self.ues, places)
+        )
         self.fading = Fading(scenario, len(self.ues), channel)
         self._measurements = Measurements(scenario, self.cells, self.ues, self.fading, channel)
 
@@ -79,7 +84,7 @@ class World:
             self._hand_over(self._measurements.sample())
         self.fading.step(ues.speed_mps)
         packets = np.where(np.isinf(ues.demand_bps), 0, ues.demand_bps) / queues.PACKET_BITS
-        arrived_bits = self._traffic.poisson(packets * TICK_S) * float(queues.PACKET_BITS)
+        arrived_bits = self._traffic.poisson(packets * TICK_S).astype(float) * queues.PACKET_BITS
         reachable = self.counters[:, queues.TICKS] >= _ACCESS_TICKS
         for arm in self.arms.values():
             arm.step(
@@ -161,7 +166,7 @@ class World:
             ues.demand_bps[slots] = group.demand_mbps * 1e6
         ues.position_m[slots], ues.loss_db[slots] = places[:count], group.loss_db
         ues.heading_rad[slots] = rng.uniform(0, 2 * np.pi, count)
-        ues.speed_mps[slots] = rng.uniform(*sorted(group.speed_kmh), count) / 3.6
+        ues.speed_mps[slots] = rng.uniform(min(group.speed_kmh), max(group.speed_kmh), count) / 3.6
         if group.stay_s:
             ues.leaves_s[slots] = self.ticks * TICK_S + rng.exponential(group.stay_s, count)
         self._terrain.survey(slots)

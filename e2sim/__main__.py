@@ -1,0 +1,3 @@
+from e2sim.cli import main
+
+main()

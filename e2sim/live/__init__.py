@@ -1,0 +1,1 @@
+"""The simulation in real time: the clock, the sockets and the HTTP API."""
