@@ -47,7 +47,7 @@ def _training(model: Network) -> Figure:
     exploring.set(ylabel="Exploration rate", ylim=(0, 1.05))
     exploring.legend(handles=[*rewards.lines, *exploring.lines], **_ABOVE)
     losses.plot(episode, loss, color=_COLOURS[0])
-    losses.set(xlabel="Episode", ylabel="Loss (mean squared error)", yscale="log")
+    losses.set(xlabel="Episode", ylabel="Loss (mean squared error)", ylim=(0, None))
     return figure
 
 
@@ -64,7 +64,7 @@ def _case(model: Network, case: int, ues_m: Floats) -> Figure:
     _layout(layout, ues_m)
     for k, colour in enumerate(_COLOURS):
         rates.plot(rates_mbps[:, k], color=colour, label=f"UE {k + 1}")
-        label = f"cell {k + 1}: {subbands_on[k]} of {paper.SUBBANDS} sub-bands"
+        label = f"cell {k + 1}: {subbands_on[k]} sub-bands"
         powers.plot(power_dbm[:, k], color=colour, label=label)
     rates.axhline(paper.R_MIN_MBPS, color=_GREY, linestyle="--", label="$R_{min}$")
     if masking_steps:

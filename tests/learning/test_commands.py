@@ -1,0 +1,63 @@
+import json
+import sys
+
+import pytest
+from click.testing import CliRunner
+from matplotlib.image import imread
+
+from xapp.cli import main
+from xapp.interference import paper
+from xapp.models import load
+
+SNAPSHOT = {
+    "kind": "interference",
+    "bandwidth_mhz": 20,
+    "subbands": 8,
+    "noise_dbm_per_hz": -150,
+    "power_step_db": 0.5,
+    "r_min_mbps": 17.82,
+    "cells": [{"id": k, "p_max_dbm": 40, "p_min_dbm": -20, "rs_power_dbm": 10} for k in "ab"],
+    "ues": [{"id": k, "cell": k, "rsrp_dbm": {k: -60}} for k in "ab"],
+}
+
+
+@pytest.fixture
+def xapp(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "day.jsonl").write_text(json.dumps(SNAPSHOT))
+    return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def test_a_model_trained_on_recordings_is_used_by_plan(xapp, tmp_path):
+    result = xapp("train paper --steps 6 --seed 5 --double --snapshots day.jsonl -o mine")
+    metadata = load(paper.SIGNATURE, tmp_path / "mine/paper.onnx").metadata
+    assert json.loads(metadata["evaluation"]) == json.loads(result.stdout)["evaluation"]
+    assert metadata["seed"] == "5"
+    assert json.loads(metadata["settings"]).items() >= {"steps": 6, "double": True}.items()
+    # These UEs hear no other cell, so that few toggles cannot leave them short.
+    assert all(reward >= 0 for _, _, reward, _ in json.loads(metadata["history"]))
+    planned = xapp("plan day.jsonl --method paper --model mine")
+    assert planned.stderr.startswith("used the model mine/paper.onnx")
+
+
+def test_training_refuses_recordings_of_another_kind(xapp):
+    assert (
+        "day.jsonl: mec trains on compute-slice" in xapp("train mec --snapshots day.jsonl").stderr
+    )
+
+
+def test_a_missing_extra_gets_advice(xapp, monkeypatch):
+    monkeypatch.delitem(sys.modules, "xapp.learning.export", raising=False)
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    assert "needs onnx: install the `train` extra" in xapp("train paper").stderr
+
+
+def test_figures_are_drawn(xapp):
+    paths = xapp("figures").stdout.split()
+    assert [path.removeprefix("figures/paper-") for path in paths] == [
+        "training.png",
+        "case1.png",
+        "case2.png",
+        "case3.png",
+    ]
+    assert len({imread(path).tobytes() for path in paths}) == 4
