@@ -38,6 +38,7 @@ def heard(test):
         "\ufeff" + LONG.replace("\n", "\r\n"),
         LONG.replace("\n", "\r"),
         LONG.upper(),
+        LONG.replace("1,12", "1,\N{FULLWIDTH DIGIT ONE}2\0"),
         "sep=;\n" + LONG.replace(",", ";").replace(".", ","),
         LONG.replace(",", "\t"),
         LONG.replace(",", " , "),
@@ -87,7 +88,7 @@ def test_rows_left_out_are_counted_by_reason(saved):
     assert test.notes[2:] == [
         "left out 2 rows with no RSRP (first on line 6)",
         "left out 1 row whose RSRP is not between -170 and -10 dBm (first on line 8)",
-        "left out 1 row whose RSRP is not a number (first on line 9)",
+        "left out 1 row whose RSRP is not a plain number (first on line 9)",
         "left out 1 row with no point (first on line 10)",
         "left out 1 row with no cell (first on line 11)",
         "left out 1 row repeating the header (first on line 12)",

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from xapp.offline.snapshots import AnyPlan, AnySnapshot
 
 _TABLE_SUFFIXES = ".csv", ".tsv"
+_OBJECTS_PER_COLLECTION = 100_000
 _PATH = click.Path(path_type=Path)
 
 
@@ -67,6 +68,8 @@ def command(
     """
     # Planning runs on one thread, and starting a pool of others takes time. Read as NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading libraries and snapshots makes many objects and no garbage.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     from xapp.offline.output import writable
     from xapp.offline.planner import Planner
 
@@ -94,7 +97,7 @@ def command(
             plan = planner.plan(snapshot)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        click.echo(plan.model_dump_json())
+        click.echo(plan.model_dump_json().encode())
         results.append((snapshot, plan))
 
     if model:

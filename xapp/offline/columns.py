@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from xapp.offline.sites import LATITUDE, LONGITUDE
 from xapp.offline.table import NotHeaderError, find_column, words
 
+LATITUDE = "latitude", "lat", "latitude deg", "lat deg"
+LONGITUDE = "longitude", "lon", "long", "lng", "longitude deg", "lon deg"
 _POINT = "point", "point id", "sample", "sample id", "measurement id", "location"
 _UE = "ue", "ue id"
 _TIME = "timestamp", "time", "date time"

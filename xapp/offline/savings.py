@@ -34,6 +34,8 @@ class Savings(NamedTuple):
     busy_consumed_w: Change
     ues_short: Change
     throughput_mbps: Change
+    cells_at_floor: Change
+    """The share of the cells with UEs. Where it is high, the floor sets the saving."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Comparison:
     network: Network
     radiated_w: Floats
     """(2, cells)"""
+    power_dbm: Floats
+    """(2, cells)"""
     rates_mbps: Floats
     """(2, UEs)"""
 
@@ -50,6 +54,7 @@ class Comparison:
     def savings(self) -> Savings:
         busy = np.unique(self.network.serving)
         consumed_w = energy.consumed_w(self.radiated_w, self.network.p_max_dbm)
+        at_floor = self.power_dbm < self.network.p_min_dbm + self.network.power_step_db / 2
         parts = (
             self.radiated_w,
             consumed_w,
@@ -57,6 +62,7 @@ class Comparison:
             consumed_w[:, busy],
             falls_short(self.rates_mbps, self.network.target_mbps),
             self.rates_mbps,
+            at_floor[:, busy] / max(len(busy), 1),
         )
         return Savings._make(Change._make(part.sum(axis=1).tolist()) for part in parts)
 
@@ -73,6 +79,7 @@ def compare(snapshot: Snapshot, plan: Plan) -> Comparison:
     return Comparison(
         network,
         energy.radiated_w(np.array(data_w), network.p_max_dbm),
+        np.array([side.power_dbm for side in sides]),
         np.array([rates_mbps(network, side) for side in sides]),
     )
 
@@ -97,4 +104,5 @@ def summarise(savings: Savings) -> list[str]:
         ),
         "UEs under R_min: {:.4g} to {:.4g}".format(*savings.ues_short),
         "total throughput: {:,.1f} to {:,.1f} Mbit/s".format(*savings.throughput_mbps),
+        f"share of cells with UEs that end at their floor: {savings.cells_at_floor.after:.0%}",
     ]

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xapp.offline.columns import LATITUDE, LONGITUDE
 from xapp.offline.table import NotHeaderError, Table, UnusableError, find_column, label, number
 from xapp.radio.link import Floats
 
-LATITUDE = "latitude", "lat", "latitude deg", "lat deg"
-LONGITUDE = "longitude", "lon", "long", "lng", "longitude deg", "lon deg"
 _NAME = "site id", "site", "id", "site name", "name"
 _EARTH_RADIUS_M = 6_371_000.0
 _FARTHEST_M = 1e8

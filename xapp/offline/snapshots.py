@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from xapp.errors import InputError
-from xapp.files import _unique, check, read_text
+from xapp.files import unique_keys, check, read_text
 from xapp.interference.snapshot import Plan, Snapshot
 from xapp.slicing.snapshots import ComputePlan, ComputeSnapshot, RadioPlan, RadioSnapshot
 
@@ -48,7 +48,7 @@ def read_snapshots(path: Path) -> dict[str, AnySnapshot]:
 
 def _values(path: Path) -> Iterator[tuple[str, Any]]:
     text = read_text(path, MAX_SNAPSHOT_FILE_BYTES)
-    decoder = json.JSONDecoder(object_pairs_hook=_unique)
+    decoder = json.JSONDecoder(object_pairs_hook=unique_keys)
     start = end = 0
     line = 1
     while found := _NEXT_VALUE.search(text, end):

@@ -8,6 +8,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -66,7 +67,9 @@ class Table(Generic[Layout]):
     def __init__(self, path: Path, recognise: Callable[[list[str]], Layout]) -> None:
         self.path = path
         self.left_out = Omissions()
-        text = io.StringIO(read_text(path, MAX_TABLE_BYTES), newline=None)
+        # Full-width digits and no-break spaces become plain ones; fixed-width exports pad with NUL.
+        plain = unicodedata.normalize("NFKC", read_text(path, MAX_TABLE_BYTES)).replace("\0", "")
+        text = io.StringIO(plain, newline=None)
         nearest = -1, 0, f"{path}: is empty"
         for delimiter in _DELIMITERS:
             text.seek(0)
@@ -155,7 +158,7 @@ def number(text: str, what: str, unit: str, least: float, most: float) -> float 
         try:
             value = float(text.translate(_SIGNS).removesuffix(unit.casefold()))
         except ValueError:
-            raise UnusableError(f"whose {what} is not a number") from None
+            raise UnusableError(f"whose {what} is not a plain number") from None
     if math.isnan(value):
         return None
     if not least <= value <= most:
