@@ -75,8 +75,12 @@ class RadioProblem(NamedTuple):
         return np.bincount(owner[rbs], served, len(self.tasks_per_s)).astype(np.float64)
 
     def delay_ms(self, owner: Ints) -> Floats:
+        """(devices,) Each device's mean delay under a plan."""
+        return self.delay_at_ms(self.service_per_s(owner))
+
+    def delay_at_ms(self, service_per_s: Floats) -> Floats:
         """(devices,) The M/M/1 mean, 1 / (service rate - arrival rate); infinite if unstable."""
-        spare_per_s = self.service_per_s(owner) - self.tasks_per_s
+        spare_per_s = service_per_s - self.tasks_per_s
         unstable = np.full(len(spare_per_s), np.inf)
         return np.divide(1e3, spare_per_s, out=unstable, where=spare_per_s > 0)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, Strict, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from xapp.files import Checked
 from xapp.radio.link import MAX_CQI
@@ -32,7 +32,7 @@ class Device(_Open):
     task_bits: float = Field(ge=1, le=1e12)
     tasks_per_s: float = Field(ge=0, le=1e9)
     max_delay_ms: DelayMs
-    cqi: list[Annotated[int, Strict(), Field(ge=0, le=MAX_CQI)]] = Field(max_length=MAX_RBS)
+    cqi: list[Annotated[int, Field(ge=0, le=MAX_CQI)]] = Field(max_length=MAX_RBS)
     """One per RB."""
 
 
