@@ -187,7 +187,7 @@ async def test_nagle_is_off(transport, peer):
     assert all(no_delay)
 
 
-# librmr trusts a frame's length, and one of zero stops its receiver for good.
+# librmr trusts a frame's length, and one of zero makes its receiver spin for good.
 @builtin_only
 @pytest.mark.parametrize("port", ["data_port", "route_port"])
 @pytest.mark.parametrize("garbage", [b"GET / HTTP/1.1\r\n\r\n", bytes(500), b"\xff" * 500])

@@ -14,7 +14,7 @@ from xapp.ric.rmr.message import Message
 from xapp.ric.rmr.routes import join_endpoint, split_endpoint
 from xapp.ric.rmr.transport import Counters, OnMessage
 
-MAX_CONNECTIONS = 256
+MAX_CONNECTIONS = 64
 CONNECT_TIMEOUT_S = 5.0
 FLUSH_TIMEOUT_S = 1.0
 UNREACHABLE = (OSError, MessageError, UnicodeError)

@@ -1,0 +1,61 @@
+"""Write the files that repeat the code's settings and A1 types. Run by `make descriptors`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from xapp.control.policy.types import draft7_schema, type_document
+from xapp.service.descriptor import VERSION, describe
+from xapp.service.http import METRICS_PATH
+from xapp.service.settings import Controls, Settings
+
+ROOT = Path(__file__).parents[1]
+VALUES_SCHEMA = Path("helm/rrm-xapp/values.schema.json")
+
+
+def documents() -> dict[Path, Any]:
+    """Return each generated file's content, by its path from the project's root."""
+    # In a pod the xApp must be reachable from the platform, so the default of loopback gives way.
+    settings = Settings.model_validate({"bind_address": "0.0.0.0"})
+    controls_schema = draft7_schema(Controls)
+    values_schema = json.loads((ROOT / VALUES_SCHEMA).read_text())
+    values_schema["properties"]["controls"] = {
+        key: value for key, value in controls_schema.items() if key != "$schema"
+    }
+    policy_types = {
+        Path(f"descriptors/a1/{model.type_name}.json"): type_document(type_id, model)
+        for type_id, model in settings.policy_types.models().items()
+    }
+    return {
+        Path("descriptors/config-file.json"): _config_file(settings),
+        Path("descriptors/schema.json"): controls_schema,
+        VALUES_SCHEMA: values_schema,
+        **policy_types,
+    }
+
+
+def _config_file(settings: Settings) -> dict[str, Any]:
+    def probe(state: str, delay_s: int) -> dict[str, Any]:
+        request = {"path": f"/ric/v1/health/{state}", "port": settings.http_port}
+        return {"httpGet": request, "initialDelaySeconds": delay_s, "periodSeconds": 5}
+
+    # The onboarder takes only a dotted registry name; this one is a place holder.
+    image = {"registry": "registry.example.org", "name": settings.name, "tag": VERSION}
+    return describe(settings) | {
+        "containers": [{"name": settings.name, "image": image}],
+        "livenessProbe": probe("alive", delay_s=30),
+        "readinessProbe": probe("ready", delay_s=1),
+        "annotations": {
+            "prometheus.io/scrape": "true",
+            "prometheus.io/port": str(settings.http_port),
+            "prometheus.io/path": METRICS_PATH,
+        },
+        "controls": settings.model_dump(
+            mode="json", include=set(Controls.model_fields), exclude_none=True
+        ),
+    }
+
+
+if __name__ == "__main__":
+    for path, document in documents().items():
+        (ROOT / path).write_text(json.dumps(document, indent=2) + "\n")

@@ -1,0 +1,174 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from descriptors.generate import ROOT
+from e2sim.platform.assembly import USUAL_PORTS
+from tests.rmr.waiting import free_port
+from xapp.ric.rmr import RmrSettings
+from xapp.service.settings import Settings, load_settings
+
+CHART = ROOT / "helm/rrm-xapp"
+DESCRIPTOR = json.loads((ROOT / "descriptors/config-file.json").read_text())
+PEER = [{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "other"}}}]
+MONITORING = {name: {"enabled": True} for name in ("serviceMonitor", "alertRules", "dashboard")}
+EVERYTHING = {
+    "name": "north",
+    "image": {"repository": "registry.example.org/ran/rrm", "tag": "1", "pullSecrets": ["key"]},
+    "controls": {"shadow": True, "exempt_cells": [2**36 - 1], "mec": {"port": 50051}},
+    "env": {"RRM_PERIOD_MS": 200, "RRM_RMR_TRANSPORT": "builtin"},
+    "volumes": [{"name": "models", "configMap": {"name": "models"}}],
+    "volumeMounts": [{"name": "models", "mountPath": "/models"}],
+    "podAnnotations": {"owner": "ran"},
+    "nodeSelector": {"zone": "north"},
+    "tolerations": [{"operator": "Exists"}],
+    "networkPolicy": {"httpFrom": PEER, "mecFrom": PEER, "egressTo": PEER},
+    "monitoring": {"dashboard": {"enabled": True}},
+    "simulator": {"enabled": True},
+}
+VARIANTS = pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["default", "everything"])
+
+
+def run(*command, given=""):
+    return subprocess.run(list(map(str, command)), input=given, capture_output=True, text=True)
+
+
+@pytest.fixture
+def helm(program):
+    def call(*arguments, values):
+        return run(program("helm"), *arguments, CHART, "--values=-", given=json.dumps(values))
+
+    return call
+
+
+@pytest.fixture
+def render(helm):
+    def objects(values, namespace="ricxapp"):
+        result = helm("template", "rrm-xapp", f"--namespace={namespace}", values=values)
+        assert result.returncode == 0, result.stderr
+        found = filter(None, yaml.safe_load_all(result.stdout))
+        return {(each["kind"], each["metadata"]["name"]): each for each in found}
+
+    return objects
+
+
+@pytest.fixture(scope="module")
+def kubectl(program, background, eventually):
+    for server in ("etcd", "kube-apiserver", "openssl"):
+        program(server)
+    script = Path(__file__).parent / "cluster/control-plane.sh"
+    folder = background(script, free_port(), free_port(), free_port())
+    options = [f"--kubeconfig={folder}/kubeconfig", f"--cache-dir={folder}/cache"]
+
+    def call(*arguments, given=""):
+        return run(program("kubectl"), *options, *arguments, given=given)
+
+    def create_namespace():
+        labels = {
+            f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")
+        }
+        metadata = {"name": "ricxapp", "labels": labels}
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+        assert (folder / "certs/apiserver.crt").exists()
+        assert call("apply", "--filename=-", given=json.dumps(namespace)).returncode == 0
+
+    eventually(create_namespace)
+    return call
+
+
+def dry_run(kubectl, objects):
+    strict = ["--dry-run=server", "--validate=strict", "--warnings-as-errors"]
+    return kubectl("apply", *strict, "--filename=-", given=yaml.safe_dump_all(objects.values()))
+
+
+def settings_in_pod(objects, name, folder):
+    text = objects["ConfigMap", f"{name}-settings"]["data"]["config-file.json"]
+    (folder / "config-file.json").write_text(text)
+    return load_settings(environment={"XAPP_DESCRIPTOR_PATH": str(folder)})
+
+
+@VARIANTS
+def test_lint(helm, values):
+    result = helm("lint", "--strict", values=values)
+    assert result.returncode == 0, result.stdout
+
+
+@VARIANTS
+def test_a_restricted_namespace_accepts_every_object(kubectl, render, values):
+    result = dry_run(kubectl, render(values))
+    assert result.returncode == 0, result.stderr
+
+
+def test_that_namespace_would_refuse_a_pod_with_privileges(kubectl, render):
+    objects = render({})
+    del objects["Deployment", "ricxapp-rrm-xapp"]["spec"]["template"]["spec"]["securityContext"]
+    result = dry_run(kubectl, objects)
+    assert result.returncode != 0
+    assert "PodSecurity" in result.stderr
+
+
+def test_the_chart_agrees_with_the_code_and_the_descriptor(render, tmp_path):
+    objects = render({})
+    assert settings_in_pod(objects, "rrm-xapp", tmp_path) == Settings(bind_address="0.0.0.0")
+    rmr = RmrSettings.from_environment(objects["ConfigMap", "rrm-xapp-environment"]["data"])
+    assert (rmr.source_host, rmr.route_port) == ("service-ricxapp-rrm-xapp-rmr.ricxapp", 4561)
+
+    served = {
+        port["name"]: port["port"]
+        for suffix in ("http", "rmr")
+        for port in objects["Service", f"service-ricxapp-rrm-xapp-{suffix}"]["spec"]["ports"]
+    }
+    assert served == {port["name"]: port["port"] for port in DESCRIPTOR["messaging"]["ports"]}
+    pod = objects["Deployment", "ricxapp-rrm-xapp"]["spec"]["template"]
+    assert DESCRIPTOR["annotations"].items() <= pod["metadata"]["annotations"].items()
+    for probe in ("livenessProbe", "readinessProbe"):
+        path = pod["spec"]["containers"][0][probe]["httpGet"]["path"]
+        assert path == DESCRIPTOR[probe]["httpGet"]["path"]
+
+
+def test_values_reach_the_xapp_and_point_it_at_the_simulator(render, tmp_path):
+    objects = render(EVERYTHING, namespace="lab")
+    settings = settings_in_pod(objects, "north", tmp_path)
+    assert (settings.name, settings.shadow, settings.exempt_cells) == ("north", True, (2**36 - 1,))
+    for service, port in USUAL_PORTS.items():
+        if hasattr(settings, f"{service}_url"):
+            assert getattr(settings, f"{service}_url") == f"http://north-e2sim.lab:{port}"
+    served = {port["port"] for port in objects["Service", "north-e2sim"]["spec"]["ports"]}
+    assert served >= set(USUAL_PORTS.values())
+    assert ("Service", "service-ricxapp-north-mec") in objects
+
+
+def test_no_policy_types_are_registered_without_a_mediator(render):
+    job = "Job", "rrm-xapp-policy-types"
+    assert job in render({})
+    assert job not in render({"controls": {"a1_mediator_url": ""}})
+
+
+def test_rules_and_dashboard_pass_through_unchanged(render):
+    objects = render({"monitoring": MONITORING})
+    rules = yaml.safe_load((CHART / "files/alerts.yaml").read_text())
+    assert objects["PrometheusRule", "rrm-xapp"]["spec"] == rules
+    dashboard = objects["ConfigMap", "rrm-xapp-dashboard"]["data"]["rrm-xapp.json"]
+    assert dashboard == (CHART / "files/dashboard.json").read_text()
+    wanted = objects["ServiceMonitor", "rrm-xapp"]["spec"]["selector"]["matchLabels"]
+    labels = objects["Service", "service-ricxapp-rrm-xapp-http"]["metadata"]["labels"]
+    assert wanted.items() <= labels.items()
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ({"controls": {"period": 100}}, "period"),
+        ({"controls": {"period_ms": 5}}, "period_ms"),
+        ({"replicas": 2}, "replicas"),
+        ({"name": "my-http-app"}, "subscription manager"),
+        ({"name": "a" * 30}, "too long"),
+    ],
+)
+def test_bad_values_are_refused_by_name(helm, values, named):
+    result = helm("template", "rrm-xapp", "--namespace=ricxapp", values=values)
+    assert result.returncode != 0
+    assert named in result.stderr
