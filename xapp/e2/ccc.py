@@ -1,8 +1,9 @@
 """E2SM-CCC, which is JSON: what a node offers, slice ratios, and their outcome."""
 
 import json
+import math
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 from xapp.e2.identities import Cell, Member, Plmn, Ratios
 from xapp.errors import MessageError
@@ -20,7 +21,7 @@ def load(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise MessageError(f"CCC JSON of {len(data)} bytes is past the limit of {MAX_BYTES}")
     try:
-        value = json.loads(data.decode(), parse_constant=_refuse)
+        value = json.loads(data.decode(), parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError) as error:
         raise MessageError(f"not CCC's JSON: {error}") from None
     if not isinstance(value, dict):
@@ -120,5 +121,7 @@ def _dump(value: dict[str, Any]) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not JSON")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text:.20} is not a finite number")
+    return number

@@ -34,8 +34,8 @@ def quota_header(f1ap_id: int) -> bytes:
     if not 0 <= f1ap_id < 2**32:
         raise MessageError(f"{f1ap_id} is not an F1AP id, which has 32 bits")
     size = (f1ap_id.bit_length() + 7) // 8 or 1
-    # 12 bits choose format 1 and gNB-DU-UEID and mark no option; 2 bits give the id's size.
-    return bytes((0x01, (size - 1) << 2)) + f1ap_id.to_bytes(size) + _QUOTA_ACTION
+    # 10 bits choose format 1 and gNB-DU-UEID and mark no option; 2 bits give the id's size.
+    return bytes((0x01, (size - 1) << 4)) + f1ap_id.to_bytes(size) + _QUOTA_ACTION
 
 
 def quota_message(groups: Sequence[tuple[Member, Ratios]]) -> bytes:
