@@ -2,7 +2,7 @@ description: one OAI cell with two slices, which can be monitored but not contro
 profile: oai
 sites:
   - {x_m: 0, y_m: 0}
-reach_m: 400
+reach_m: 200
 radio: {p_max_dbm: 40}
 ues:
   - {count: 4, slice: {sst: 1}}

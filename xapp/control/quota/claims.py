@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from xapp.control.quota.readings import Reading
 from xapp.control.quota.shares import LEAST_MARGIN, Claims, fair_level
+from xapp.radio.link import Floats
 
 _SMOOTHING_S = 1.5
 _BURST_HEADROOM = 1.15
 # Nodes round shares down twice, to whole PRBs and to whole percent.
-_ROUNDED_AWAY = 1.0
-_NEAR_CAP = 3.0
+_MOST_ROUNDED_AWAY = 3.0
+_LEAST_SHARE = 0.5
+_NEAR_CAP = 2.0
 # The reserve for a delay target grows quickly from 80 % of it, and shrinks slowly below 40 %.
-_LATE, _EARLY, _GROWTH, _SHRINKAGE = 0.8, 0.4, 1.3, 0.97
+_LATE, _EARLY, _GROWTH, _SHRINKAGE = 0.8, 0.4, 1.3, 0.9
 _GIVE_UP_S = 60.0
 
 
@@ -57,23 +59,17 @@ class Estimator:
 
     def __init__(self, period_s: float) -> None:
         self.capacity = 100.0
+        self._rounded_away = _MOST_ROUNDED_AWAY / 2
         self._weight = 1 - math.exp(-period_s / _SMOOTHING_S)
         self._tracks: dict[int, _Track] = {}
 
     def claims(
-        self, ues: Sequence[Ue], caps: Sequence[float], group: NDArray[np.int64], now_s: float
+        self, ues: Sequence[Ue], caps: Floats, group: NDArray[np.int64], now_s: float
     ) -> Claims:
         """Take a period's readings. `caps` is each UE's share under the ratios now in force."""
         self._tracks = {ue.id: self._tracks.get(ue.id) or _Track() for ue in ues}
-        measured = np.array(
-            [ue.reading.share + _ROUNDED_AWAY * (ue.reading.rate_mbps > 0) for ue in ues]
-        )
         backlogged = np.array([ue.backlogged for ue in ues], bool)
-        # Counting a capped UE at its cap closes the loop over the node's rounding to whole PRBs.
-        at_cap = backlogged & (np.abs(np.subtract(caps, measured)) <= _NEAR_CAP)
-        share = np.where(at_cap, caps, measured)
-        if (backlogged & np.isinf(caps)).any():
-            self.capacity = float(share.sum())
+        share = self._shares(ues, caps, backlogged)
         demand = np.where(backlogged, np.inf, share * _BURST_HEADROOM)
         fair = fair_level(demand, self.capacity)
 
@@ -91,6 +87,21 @@ class Estimator:
         return Claims(
             demand, need, np.array([each.reserve for each in self._tracks.values()]), group
         )
+
+    def _shares(self, ues: Sequence[Ue], caps: Floats, backlogged: NDArray[np.bool_]) -> Floats:
+        """Undo the node's rounding, and renew the capacity if the cell is full."""
+        share = np.array([ue.reading.share for ue in ues])
+        active = np.array([ue.reading.rate_mbps > 0 for ue in ues])
+        full = (backlogged & np.isinf(caps)).any()
+        if full:
+            lost = (100 - share.sum()) / max(active.sum(), 1)
+            self._rounded_away = min(max(lost, 0), _MOST_ROUNDED_AWAY)
+        share += self._rounded_away * active
+        # Counting a capped UE at its cap closes the loop over the rounding of the cap itself.
+        share = np.where(backlogged & (np.abs(caps - share) <= _NEAR_CAP), caps, share)
+        if full:
+            self.capacity = float(share.sum())
+        return np.maximum(share, _LEAST_SHARE * active)
 
     def refused(self, ue: int, now_s: float) -> None:
         """Stop squeezing others, for a while, for a delay that no share brings within target."""

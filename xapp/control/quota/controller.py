@@ -20,6 +20,8 @@ from xapp.control.quota.shares import UNCAPPED, divide
 _FULL = 100
 _MOST_TOTAL_SHARE = 115
 _DEAD_BAND = 1
+# A node rounds a ratio down to whole PRBs, which must not cost a UE that is already short.
+_WHOLE_PRB = 1.5
 _DOUBTFUL_PERIODS = 3
 # A step has done harm if, within two periods, a rate is below a quarter of what it should leave.
 _WATCHED_PERIODS, _COLLAPSE = 2, 0.25
@@ -153,7 +155,7 @@ class Controller:
                 light = sum(ue.reading.share for ue in members if not ue.backlogged)
                 heavy = sum(ue.backlogged for ue in members)
                 caps[rows[key]] = max(in_force[key] - light, 1) / max(heavy, 1)
-        claims = self._estimator.claims(ues, caps.tolist(), group, now_s)
+        claims = self._estimator.claims(ues, caps, group, now_s)
         shares = divide(claims, self._estimator.capacity, self._settings.least_ratio)
         self.unserved = [ue.id for ue, served in zip(ues, shares.served, strict=True) if not served]
         for ue_id in self.unserved:
@@ -162,7 +164,11 @@ class Controller:
         goals = {}
         for key, members_rows in rows.items():
             cap = shares.cap[members_rows]
+            if key.kind == "ue" and claims.demand[members_rows] < cap:
+                continue
             total = max(np.minimum(claims.demand[members_rows], cap).sum(), cap.max())
+            if not shares.served[members_rows].all():
+                total += _WHOLE_PRB
             least = self._settings.least_ratio
             if key.kind == "slice":
                 least = max(least, self._settings.slice(key.id).min_ratio)

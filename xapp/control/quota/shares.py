@@ -79,11 +79,9 @@ def divide(claims: Claims, capacity: float, least: float) -> Shares:
     margin = _largest(lambda each: fits(served, each, floor), LEAST_MARGIN, _FULL_MARGIN)
     cap = caps(served, margin, _largest(lambda each: fits(served, margin, each), floor, capacity))
     # The UE that needs most takes whatever the others leave, so that no PRB lies idle.
-    cap[cap >= cap.max() - _ROUNDING] = np.inf
-    # A UE that asks for little now may ask for its whole rate at any moment.
-    return Shares(
-        np.where(served & np.isfinite(demand), np.maximum(cap, need * margin), cap), served
-    )
+    hungry = np.isinf(demand) | (reserve * served > 0)
+    cap[cap >= cap.max(where=hungry, initial=0) - _ROUNDING] = np.inf
+    return Shares(cap, served)
 
 
 def _spread(own: Floats, group: NDArray[np.int64]) -> Floats:
