@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from xapp.errors import InputError
-from xapp.files import unique_keys, check, read_text
+from xapp.files import check, read_text, unique_keys
 from xapp.interference.snapshot import Plan, Snapshot
 from xapp.slicing.snapshots import ComputePlan, ComputeSnapshot, RadioPlan, RadioSnapshot
 
