@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,18 +13,7 @@ from xapp.learning.agents import paper as agent
 from xapp.learning.mlp import initial_layers, q_function
 from xapp.models import load
 
-EDGE = {
-    "bandwidth_mhz": 20,
-    "subbands": 8,
-    "noise_dbm_per_hz": -150,
-    "power_step_db": 0.5,
-    "r_min_mbps": 17.82,
-    "cells": [{"id": k, "p_max_dbm": 40, "p_min_dbm": -20, "rs_power_dbm": 10} for k in "ab"],
-    "ues": [
-        {"id": "u", "cell": "a", "rsrp_dbm": {"a": -66, "b": -68}},
-        {"id": "v", "cell": "b", "rsrp_dbm": {"a": -69, "b": -66}},
-    ],
-}
+EDGE = json.loads((Path(__file__).parents[1] / "offline/edge.json").read_text())
 
 
 def networks(count, seed):

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -9,16 +10,8 @@ from xapp.cli import main
 from xapp.interference import paper
 from xapp.models import load
 
-SNAPSHOT = {
-    "kind": "interference",
-    "bandwidth_mhz": 20,
-    "subbands": 8,
-    "noise_dbm_per_hz": -150,
-    "power_step_db": 0.5,
-    "r_min_mbps": 17.82,
-    "cells": [{"id": k, "p_max_dbm": 40, "p_min_dbm": -20, "rs_power_dbm": 10} for k in "ab"],
-    "ues": [{"id": k, "cell": k, "rsrp_dbm": {k: -60}} for k in "ab"],
-}
+EDGE = json.loads((Path(__file__).parents[1] / "offline/edge.json").read_text())
+SNAPSHOT = EDGE | {"ues": [{"id": k, "cell": k, "rsrp_dbm": {k: -60}} for k in "ab"]}
 
 
 @pytest.fixture
@@ -44,6 +37,11 @@ def test_training_refuses_recordings_of_another_kind(xapp):
     assert (
         "day.jsonl: mec trains on compute-slice" in xapp("train mec --snapshots day.jsonl").stderr
     )
+
+
+def test_training_names_recordings_that_do_not_fit(xapp, tmp_path):
+    (tmp_path / "day.jsonl").write_text(json.dumps(SNAPSHOT | {"subbands": 4}))
+    assert "day.jsonl: subbands: is 4" in xapp("train paper --snapshots day.jsonl").stderr
 
 
 def test_a_missing_extra_gets_advice(xapp, monkeypatch):

@@ -99,6 +99,14 @@ def test_the_best_evaluated_weights_are_kept():
     np.testing.assert_array_equal(q_function(kept.layers)(ROWS[0]), seen[1])
 
 
+def test_problems_that_give_no_experience_are_refused():
+    nothing = Transitions._make(
+        part[:0] for part in corridor(np.random.default_rng(0), [])(lambda rows: rows[:, 0], 0)
+    )
+    with pytest.raises(InputError, match="nothing to choose"):
+        train(replace(TOY, environment=lambda rng, snapshots: lambda q, epsilon: nothing))
+
+
 @pytest.mark.parametrize("double", [False, True])
 @pytest.mark.parametrize("stop_value", [None, 0.1])
 def test_targets_match_a_plain_loop(double, stop_value):

@@ -108,6 +108,13 @@ def test_a_stated_serving_cell_beats_a_stronger_neighbour(saved, text):
     assert heard(read_drive_test(saved(text))) == [("a", {"a": -90, "b": -80})]
 
 
+def test_a_row_per_neighbour_is_still_one_point(saved):
+    text = (
+        "point,serving_cell,serving_rsrp,neighbour,neighbour_rsrp\n1,a,-80,b,-85\n1,a,-80,c,-90\n"
+    )
+    assert heard(read_drive_test(saved(text))) == [("a", {"a": -80, "b": -85, "c": -90})]
+
+
 def test_a_pci_under_two_sites_is_two_cells(saved):
     test = read_drive_test(saved("point,enb_id,pci,rsrp\n1,7,3,-80\n1,8,3,-90\n"))
     assert test.cells == ["7-3", "8-3"]

@@ -14,7 +14,7 @@ _AGENTS = [module.name for module in pkgutil.iter_modules(agents.__path__) if mo
 
 
 @click.command("train")
-@click.argument("name", metavar=f"{{{'|'.join(_AGENTS)}}}", type=click.Choice(_AGENTS))
+@click.argument("name", type=click.Choice(_AGENTS), default="masks")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option(
     "--steps",
@@ -44,7 +44,10 @@ def command(
     snapshots: Path | None,
     output: Path,
 ) -> None:
-    """Train an agent's Q-network and write it as ONNX."""
+    """Train an agent's Q-network and write it as ONNX.
+
+    The default agent is masks, the interference planner's.
+    """
     # The matrices are small: more threads only wait for each other. Read when the libraries load.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PJRT_NPROC", "1")
@@ -81,10 +84,12 @@ def command(
         task = bar.add_task(name, total=settings.steps, note="")
 
         def show(now: Progress) -> None:
-            bar.update(
-                task, completed=now.step, note=f"reward {now.reward:.3g}, loss {now.loss:.3g}"
-            )
+            note = f"reward {now.reward:.3g}, loss {now.loss:.3g}"
+            bar.update(task, completed=now.step, note=note)
 
-        trained = train(replace(agent, settings=settings), seed, recorded, show)
+        try:
+            trained = train(replace(agent, settings=settings), seed, recorded, show)
+        except InputError as error:
+            raise InputError(f"{snapshots or name}: {error}") from None
     write(to_onnx(trained))
     click.echo(json.dumps({"model": str(path), "evaluation": trained.evaluation}, default=float))

@@ -14,12 +14,13 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from xapp.errors import XappError
+from xapp.errors import InputError, XappError
 from xapp.learning.agent import Agent, Settings, Transitions
 from xapp.learning.mlp import Layers, forward, initial_layers, q_function
 from xapp.learning.replay import Replay
 
 _HISTORY_POINTS = 200
+_MOST_IDLE_CALLS = 1000
 
 
 class Progress(NamedTuple):
@@ -57,11 +58,14 @@ def train(
     learner = _Learner(agent, learning)
     history: list[Progress] = []
     evaluated: list[tuple[dict[str, float], Layers]] = []
-    step = noted = 0
+    step = noted = idle = 0
     reward = 0.0
     while step < settings.steps:
         epsilon = _epsilon(settings, step)
         transitions = play(q_function(learner.layers), epsilon)
+        idle = 0 if len(transitions.reward) else idle + 1
+        if idle > _MOST_IDLE_CALLS:
+            raise InputError("the problems leave the agent nothing to choose; use others")
         step += len(transitions.reward)
         reward += float(transitions.reward.sum())
         learner.learn(transitions, step)

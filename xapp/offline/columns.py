@@ -19,7 +19,20 @@ _TIME = "timestamp", "time", "date time"
 _SITE = "enb id", "enb", "enodeb", "enodeb id", "gnb id", "gnb", "site", "site id"
 _SERVING = "serving", "is serving", "serving cell", "serving cell id", "serving pci"
 _CARRIER = "earfcn", "arfcn", "nr arfcn", "carrier", "frequency", "band", "operator", "mnc", "plmn"
-_CELL_WORDS = {"cell", "cellid", "id", "identity", "physical", "pci", "npci", "eci", "nci", "name"}
+_CELL_WORDS = {
+    "cell",
+    "cellid",
+    "ci",
+    "cid",
+    "id",
+    "identity",
+    "physical",
+    "pci",
+    "npci",
+    "eci",
+    "nci",
+    "name",
+}
 _RSRP_WORDS = {"rsrp", "nrsrp", "ssrsrp", "ss", "dbm", "cell"}
 _SERVING_WORDS = {"serving", "serv", "srv", "s", "pcell", "primary"}
 
@@ -48,7 +61,7 @@ class Layout:
     """Columns by index."""
 
     point: tuple[int, ...]
-    """In a wide file each row is a point of its own, and these, if any, only name it."""
+    """Rows that agree in these form one point. Without any, each row is a point of its own."""
     readings: list[Reading]
     first_serves: bool
     """Whether `readings[0]` is the serving cell's."""
@@ -119,9 +132,12 @@ def _point(header: list[str], wide: bool) -> tuple[int, ...]:
     named = find_column(header, *_POINT)
     if named is not None:
         return (named,)
-    roles = [_UE] if wide else [_UE, _TIME, LATITUDE, LONGITUDE, ["x"], ["y"]]
-    parts = (find_column(header, *names) for names in roles)
-    if (found := tuple(column for column in parts if column is not None)) or wide:
+    if wide:
+        return ()
+    parts = (
+        find_column(header, *names) for names in (_UE, _TIME, LATITUDE, LONGITUDE, ["x"], ["y"])
+    )
+    if found := tuple(column for column in parts if column is not None):
         return found
     raise NotHeaderError("no column says which rows form a point; name it with --point-column", 2)
 

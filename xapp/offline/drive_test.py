@@ -84,9 +84,7 @@ class _Collector:
             if (label(row[column]) or "").casefold() != (label(wanted) or "").casefold():
                 raise UnusableError(f"whose {self.table.header[column]!r} is not {wanted!r}")
         readings = self._readings(line, row)
-        name = self._name(row, layout.point)
-        if len(layout.readings) > 1 and (name is None or name in self.heard):
-            name = f"line {line}" if name is None else f"{name}, line {line}"
+        name = self._name(row, layout.point) if layout.point else f"line {line}"
         if name is None:
             raise UnusableError("with no point")
         self._check_carrier(line, row)
@@ -159,7 +157,7 @@ def _describe(table: Table[Layout]) -> str:
 
     layout = table.layout
     first, *others = layout.readings
-    parts = ["a point per row" if others else f"point {names(layout.point)}"]
+    parts = [f"point {names(layout.point)}" if layout.point else "a point per row"]
     parts.append(f"{'serving ' * layout.first_serves}cell {names(first.cell)}")
     parts.append(f"RSRP {names((first.rsrp,))}")
     if others:
