@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
+# Without bytecode on disk every command would compile NumPy and numba again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test lint format bench proto pins clean
 
 help: ## List the targets
@@ -44,6 +47,8 @@ proto: .venv/dev ## Regenerate xapp/proto from proto/
 pins: | $(BIN)/uv ## Pin the tested set of packages in constraints.txt
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt
+
+include helm/deploy.mk
 
 clean: ## Remove compiled kernels and bytecode
 	find xapp e2sim tests benchmarks -name __pycache__ -prune -exec rm -r {} +

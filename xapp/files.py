@@ -107,5 +107,7 @@ def unique_keys(pairs: Sequence[tuple[Any, Any]]) -> dict[Any, Any]:
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        unique_keys([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+        unique_keys(
+            [(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        )
         return super().construct_mapping(node, deep)

@@ -65,6 +65,10 @@ class Cell:
     def default(self) -> "CellSetting":
         return CellSetting(self.id, 2**self.carrier.subbands - 1, self.p_max_dbm)
 
+    def allows(self, setting: "CellSetting") -> bool:
+        in_range = self.p_min_dbm - 0.01 <= setting.power_dbm <= self.p_max_dbm + 0.01
+        return in_range and 0 < setting.subbands_on < 2**self.carrier.subbands
+
 
 class CellSetting(NamedTuple):
     cell: int
@@ -129,6 +133,7 @@ class Report:
     downlink_epoch: int
     uplink_epoch: int
     settings: tuple[CellSetting, ...]
+    """By cell id."""
     ues: Ues
     """Without the UEs whose values were absurd."""
     devices: Devices | None
@@ -244,11 +249,8 @@ def _cell(cell: rrm_pb2.Cell) -> Cell:
 def _settings(table: rrm_pb2.CellTable, cells: Mapping[int, Cell]) -> tuple[CellSetting, ...]:
     _require_rows(len(cells), table.id, table.subbands_on, table.power_dbm)
     _require(set(table.id) == cells.keys(), "the cells differ from the function definition's")
-    settings = tuple(map(CellSetting, table.id, table.subbands_on, table.power_dbm))
-    for cell_id, subbands_on, power_dbm in settings:
-        cell = cells[cell_id]
-        in_range = cell.p_min_dbm - 0.01 <= power_dbm <= cell.p_max_dbm + 0.01
-        _require(in_range and 0 < subbands_on < 2**cell.carrier.subbands, "an absurd mask or power")
+    settings = tuple(sorted(map(CellSetting, table.id, table.subbands_on, table.power_dbm)))
+    _require(all(cells[each.cell].allows(each) for each in settings), "an absurd mask or power")
     return settings
 
 

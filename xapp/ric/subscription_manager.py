@@ -27,8 +27,12 @@ class _Notification(_Accepted):
 
 
 class SubscriptionManager:
-    def __init__(self, rest: Rest, host: str, http_port: int, rmr_port: int) -> None:
+    def __init__(self, rest: Rest) -> None:
         self._rest = rest
+        self._endpoint: dict[str, str | int] = {}
+
+    def reply_to(self, host: str, http_port: int, rmr_port: int) -> None:
+        """Say where notifications and indications go, before the first `subscribe`."""
         self._endpoint = {"Host": host, "HTTPPort": http_port, "RMRPort": rmr_port}
 
     async def subscribe(

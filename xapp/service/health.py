@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,6 +15,13 @@ log = logging.getLogger(__name__)
 class Health:
     def __init__(self) -> None:
         self.faults: dict[str, str | None] = {}
+        self._complained_at_s = -math.inf
+
+    def complain(self, text: str) -> None:
+        """Warn of something that a peer can repeat at will, so at most once a second."""
+        if time.monotonic() - self._complained_at_s >= 1.0:
+            self._complained_at_s = time.monotonic()
+            log.warning("%.500s", text)
 
     @contextmanager
     def watch(self, service: str) -> Iterator[None]:

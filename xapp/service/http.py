@@ -1,19 +1,51 @@
 """The HTTP port: health, metrics, the live page, and the platform's calls back."""
 
-from collections.abc import Callable
+import logging
+import os
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic_core import to_json
 
-from xapp.errors import MessageError
+from xapp.errors import InputError, MessageError
 from xapp.ric.app_manager import CONFIG_PATH, config_answer
 from xapp.ric.subscription_manager import NOTIFICATION_PATH
+from xapp.service import page
 from xapp.service.metrics import Metrics
 from xapp.service.status import Status
 
 METRICS_PATH = "/ric/v1/metrics"
+
+
+def listen(address: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        return socket.create_server((address, port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise InputError(f"http_port: cannot listen on {address}:{port}: {reason}") from None
+
+
+@asynccontextmanager
+async def serving(app: web.Application, listener: socket.socket) -> AsyncIterator[None]:
+    # Whoever reaches the port can make aiohttp log a traceback for each bad request.
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+    await runner.setup()
+    await web.SockSite(runner, listener).start()
+    try:
+        yield
+    finally:
+        await runner.cleanup()
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def create_app(
@@ -57,4 +89,5 @@ def create_app(
             web.post(NOTIFICATION_PATH, take_notification),
         ]
     )
+    app.add_routes(page.routes())
     return app

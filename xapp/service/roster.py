@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -98,9 +99,11 @@ class Roster:
         ids = self._link.subscriptions.ids()
         return {name: self._dump(name, ids.get(name, [])) for name in self._attached}
 
-    def describe(self, silence_s: float, now_s: float) -> list[NodeStatus]:
+    def describe(self, now_s: float) -> list[NodeStatus]:
         problems: dict[str, list[str]] = {}
+        silence_s: dict[str, float] = {}
         for each in self._link.subscriptions.all.values():
+            silence_s[each.wish.node] = each.wish.silence_s
             if each.problem:
                 problems.setdefault(each.wish.node, []).append(each.problem)
         nodes = []
@@ -110,7 +113,7 @@ class Roster:
                 heard_at_s = self._link.heard_at_s.get(name)
                 if attached.loop is None:
                     status.state = "unsupported"
-                elif now_s - (heard_at_s or attached.at_s) > silence_s:
+                elif now_s - (heard_at_s or attached.at_s) > silence_s.get(name, math.inf):
                     status.state = "silent"
                 else:
                     status.state = "reporting" if heard_at_s else "subscribing"

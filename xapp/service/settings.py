@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, Field, IPvAnyAddress
+from pydantic import BaseModel, Field, IPvAnyAddress, field_validator
 
 from xapp.control.downlink.settings import DownlinkSettings
 from xapp.control.policy.types import CellIdentity, PolicyTypeIds, Target
+from xapp.control.quota.settings import QuotaSettings
 from xapp.errors import InputError
 from xapp.files import Checked, check, read_document
 
 _Url = Annotated[str, Field(pattern=r"^(https?://[^\s/]+(/\S*)?)?$")]
 _Port = Annotated[int, Field(ge=0, le=65535)]
-_Name = Annotated[str, Field(pattern="^[a-z0-9]([-a-z0-9]{0,28}[a-z0-9])?$")]
+_Name = Annotated[str, Field(pattern="^[a-z0-9]([-a-z0-9]{0,27}[a-z0-9])?$")]
 
 
 def _platform_url(component: str, port: int) -> str:
@@ -37,6 +38,7 @@ class Controls(Checked):
     """Targets that always apply, for a RIC with no A1 mediator."""
     policy_types: PolicyTypeIds = PolicyTypeIds()
     downlink: DownlinkSettings = DownlinkSettings()
+    quota: QuotaSettings = QuotaSettings()
     model_dir: Path | None = None
     """A folder of ONNX models that replace the shipped ones if they pass an evaluation."""
     record: Path | None = None
@@ -73,6 +75,13 @@ class Settings(Controls):
     route_port: _Port = 4561
     """RMR route tables, unless RMR_RTG_SVC or RMR_CTL_PORT names another."""
 
+    @field_validator("name")
+    @classmethod
+    def _routable(cls, name: str) -> str:
+        if "http" in name:
+            raise ValueError('the subscription manager rewrites "http" in names; leave it out')
+        return name
+
 
 class _DescriptorPort(BaseModel):
     name: str
@@ -104,7 +113,7 @@ def load_settings(
         variable = f"RRM_{name.upper()}"
         if variable in environment:
             values[name] = _from_variable(name, variable, environment[variable], values.get(name))
-    return Settings.model_validate(values | {k: v for k, v in options.items() if v})
+    return check(Settings, values | {k: v for k, v in options.items() if v}, "the options")
 
 
 def _descriptor_path(environment: Mapping[str, str]) -> Path | None:

@@ -35,3 +35,19 @@ class Rule:
     """An offloaded task end to end: uplink, computing and the result's return."""
     max_radio_delay_ms: float | None = None
     """The radio part alone."""
+
+    def __str__(self) -> str:
+        targets = [
+            text.format(value)
+            for text, value in (
+                ("at least {:g} Mbit/s", self.r_min_mbps),
+                ("at most {:g} ms end to end", self.max_delay_ms),
+                ("at most {:g} ms on the radio", self.max_radio_delay_ms),
+            )
+            if value is not None
+        ]
+        ue, cell, s_nssai, five_qi = self.scope
+        in_slice = None if s_nssai is None else slice_name(s_nssai)
+        parts = (("UE", ue), ("cell", cell), ("slice", in_slice), ("5QI", five_qi))
+        scope = ", ".join(f"{name} {value}" for name, value in parts if value is not None)
+        return f"{' and '.join(targets)} for {scope or 'every UE'}"

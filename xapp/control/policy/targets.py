@@ -67,6 +67,10 @@ class Targets:
             else:
                 self._everyone = self._everyone.stricter(limits)
 
+    @property
+    def has_rate_for_everyone(self) -> bool:
+        return self._everyone.r_min_mbps > 0
+
     def of(self, ue: Scope) -> Limits:
         """The targets of one UE. A rule scoped by a field that is None here does not apply."""
         limits = self._everyone

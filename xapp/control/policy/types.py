@@ -191,16 +191,20 @@ class PolicyTypeIds(Checked):
 
 def type_document(type_id: int, model: type[Policy]) -> dict[str, Any]:
     """The body that registers a type with the A1 mediator."""
-    schema = model.model_json_schema()
+    schema = draft7_schema(model)
     return {
         "name": model.type_name,
         "description": schema["description"],
         "policy_type_id": type_id,
-        "create_schema": {
-            "$schema": "http://json-schema.org/draft-07/schema#",
-            **_inline(schema, schema.pop("$defs")),
-        },
+        "create_schema": schema,
     }
+
+
+def draft7_schema(model: type[Checked]) -> dict[str, Any]:
+    """A model's JSON schema in the dialect that the platform's tools read."""
+    schema = model.model_json_schema()
+    definitions = schema.pop("$defs", {})
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **_inline(schema, definitions)}
 
 
 def _inline(schema: Any, definitions: dict[str, Any]) -> Any:

@@ -1,0 +1,180 @@
+"""The interference loop of one carrier. Shapes: K cells, U UEs and N sub-bands.
+
+`step` is on the path from a report to a control, so it only fits powers. `search` runs between
+periods, and its masks are taken up by the next `step` if they still do no worse on fresh reports.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xapp.control.downlink.estimator import Estimator
+from xapp.control.downlink.grid import Grid
+from xapp.control.downlink.margin import Margins, is_short
+from xapp.control.downlink.memory import Memory
+from xapp.control.downlink.rollback import Rollback, Stage
+from xapp.control.downlink.settings import DownlinkSettings
+from xapp.control.policy.targets import Targets
+from xapp.e2.rrm import CellSetting, Ues
+from xapp.interference.network import Bools, Network, rates_mbps, uncontrolled
+from xapp.interference.power import Outcome, fit_powers
+from xapp.interference.search import STEPS_PER_MS, Ranking, improve
+from xapp.radio.link import Floats
+
+_CHANGE_COST = 0.1
+_LEAST_SAVING = 0.03
+"""New masks that serve no more UEs must save this share of the power."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What one period knows. Cells in neither `free` nor `held` are not ours to set."""
+
+    ues: Ues
+    fresh: Bools
+    """(U,) Reported in this period."""
+    in_force: Mapping[int, CellSetting]
+    """What the cells send now, as far as is known."""
+    others: Mapping[int, CellSetting]
+    """What the cells that are not ours will send; the default if left out."""
+    reporting: set[int]
+    """Cells whose UEs are in `ues`."""
+    free: set[int]
+    held: set[int]
+    """Ours, but with a late or doubtful report: the mask stays, and power may only rise."""
+
+    def on(self, grid: Grid) -> "View":
+        """With only the UEs of one carrier."""
+        rows = grid.index(self.ues.cell) >= 0
+        return replace(self, ues=self.ues.rows(rows), fresh=self.fresh[rows])
+
+
+@dataclass(frozen=True)
+class Service:
+    """How the UEs fare, as they report it."""
+
+    ues: Ues
+    rate_mbps: Floats
+    target_mbps: Floats
+    short: Bools
+
+
+class CarrierLoop:
+    def __init__(
+        self, grid: Grid, settings: DownlinkSettings, period_s: float, ranking: Ranking
+    ) -> None:
+        self.grid = grid
+        self._settings = settings
+        self._ranking = ranking
+        self._search_steps = max(round(settings.search_share * period_s * 1e3 * STEPS_PER_MS), 1)
+        self._memory = Memory()
+        self._estimator = Estimator(grid, self._memory, period_s)
+        self._margins = Margins(self._memory, period_s)
+        self._rollback = Rollback(period_s)
+        self._targets: Targets | None = None
+        self._plan = grid.allocation({})
+        self._to_search: Network | None = None
+        self._proposal: Bools | None = None
+        self._searches = 0
+        self.service: Service | None = None
+        self.rollbacks = self.mask_changes = 0
+
+    def resume(self, settings: Mapping[int, CellSetting]) -> None:
+        """Try an earlier plan's masks first."""
+        self._proposal = self.grid.allocation(settings).subbands_on
+
+    def step(
+        self, view: View, targets: Targets, floor_mbps: Mapping[int, float], now_s: float
+    ) -> dict[int, CellSetting]:
+        """Return the settings of the cells under control. `floor_mbps` is by UE id."""
+        grid, ues = self.grid, view.ues
+        self._memory.follow(ues.id, ues.cell)
+        in_force = grid.allocation(view.in_force)
+        network = self._estimator.network(ues, view.fresh, grid.among(view.reporting), in_force)
+        r_min_mbps = targets.of_all(ues).r_min_mbps
+        target_mbps = np.minimum(r_min_mbps, ues.demand_mbps)
+        average_mbps = self._margins.observe(ues.throughput_mbps, view.fresh)
+        # A UE with little traffic has had it all if this period's or the recent average says so.
+        short = is_short(np.maximum(average_mbps, _if_met(ues)), target_mbps)
+        self.service = Service(ues, average_mbps.copy(), target_mbps, short)
+
+        self._to_search = None
+        covered = r_min_mbps > 0
+        wanted = targets.has_rate_for_everyone or covered.any()
+        if not wanted or not self._may_control(view, targets, target_mbps, now_s):
+            self._plan = grid.allocation({})
+            return {}
+
+        free = grid.among(view.free)
+        ours = free | grid.among(view.held)
+        others = grid.allocation(view.others)
+        p_max_dbm = np.where(ours, grid.p_max_dbm, others.power_dbm)
+        network = replace(network, fixed=~ours, p_max_dbm=p_max_dbm)
+        planned_mbps = self._margins.padded_mbps(target_mbps, average_mbps)
+        if not covered.all():
+            # Control must not take from a UE that no policy speaks for.
+            own_mbps = np.minimum(rates_mbps(network, uncontrolled(network)), ues.demand_mbps)
+            planned_mbps = np.where(covered, planned_mbps, own_mbps)
+        if floor_mbps:
+            floors = [floor_mbps.get(ue, 0.0) for ue in ues.id.tolist()]
+            planned_mbps = np.maximum(planned_mbps, floors)
+        network = replace(network, target_mbps=planned_mbps)
+
+        watching = self._rollback.stage is Stage.WATCHING
+        masks = np.where(ours[:, None], self._plan.subbands_on, others.subbands_on)
+        outcome = self._fit(network, masks, free & watching)
+        self._margins.learn(outcome.short, short)
+        self._plan = outcome.allocation
+        if watching and self._settings.masks == "search":
+            self._to_search = network
+        return grid.settings(self._plan, ours)
+
+    def search(self, should_stop: Callable[[], bool]) -> None:
+        """Look for better masks for the network as the last `step` saw it."""
+        network, self._to_search = self._to_search, None
+        if network is None:
+            return
+        self._searches += 1
+        harmed, short, radiated_w = fit_powers(network, self._plan.subbands_on).rank
+        found = improve(
+            network,
+            self._plan,
+            self._search_steps,
+            self._searches,
+            ranking=self._ranking,
+            change_cost=_CHANGE_COST,
+            should_stop=should_stop,
+        )
+        if found.rank < (harmed, short, radiated_w * (1 - _LEAST_SAVING)):
+            self._proposal = found.allocation.subbands_on
+
+    def _may_control(self, view: View, targets: Targets, target_mbps: Floats, now_s: float) -> bool:
+        if targets is not self._targets:
+            self._targets = targets
+            self._rollback.relearn()
+        judged = view.fresh & (target_mbps > 0)
+        if judged.any():
+            share = is_short(view.ues.throughput_mbps, target_mbps)[judged].mean()
+            if earlier := self._rollback.observe(float(share), self._plan, now_s):
+                self._plan, self._proposal = earlier, None
+                self.rollbacks += 1
+        return self._rollback.stage is not Stage.RELEASED
+
+    def _fit(self, network: Network, masks: Bools, free: Bools) -> Outcome:
+        step_db = max(self._settings.max_step_down_db, network.power_step_db)
+        floor_dbm = self._plan.power_dbm - step_db * free
+        outcome = fit_powers(network, masks, floor_dbm)
+        if self._proposal is None or not free.any():
+            return outcome
+        proposed, self._proposal = np.where(free[:, None], self._proposal, masks), None
+        other = fit_powers(network, proposed, floor_dbm)
+        if other.rank[:2] > outcome.rank[:2]:
+            return outcome
+        self.mask_changes += int((proposed != masks).any(axis=1).sum())
+        return other
+
+
+def _if_met(ues: Ues) -> Floats:
+    """(U,) The demand of each UE that got it in this period, and 0 for the others."""
+    return np.where(is_short(ues.throughput_mbps, ues.demand_mbps), 0.0, ues.demand_mbps)

@@ -1,0 +1,77 @@
+"""The demo's script: start, push the scenario's policies, watch, and measure."""
+
+import asyncio
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console
+from rich.live import Live
+
+from xapp.control.policy.types import Target
+from xapp.demo import view
+from xapp.demo.stack import Stack, Xapp
+from xapp.errors import XappError
+from xapp.service.policy_admin import connect
+from xapp.service.settings import Settings
+
+_READY_TIMEOUT_S = 60.0
+_REDRAW_S = 0.25
+
+
+def run_demo(
+    scenario: str,
+    seconds: float,
+    simulator_options: list[str],
+    settings: Mapping[str, Any],
+    console: Console,
+    live: bool,
+) -> dict[str, Any]:
+    """Return the simulator's results, measured from the moment that the policies are in force."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    with Stack(scenario, simulator_options) as stack:
+        console.print("Starting the xApp. The first start compiles its kernels.")
+        xapp = stack.start_xapp(settings)
+        console.print(f"Live page: {xapp.url}/")
+        await_reports(xapp)
+        for name, target in push_targets(stack).items():
+            console.print(f"Policy {name}: {target.rules()[0]}")
+        stack.simulation("/measure", {})
+        end_s = time.monotonic() + seconds
+        with Live(console=console, auto_refresh=False) as screen:
+            while (left_s := end_s - time.monotonic()) > 0:
+                for process in stack.running:
+                    process.check()
+                if live:
+                    state = stack.simulation("/state")
+                    screen.update(view.cells(state, left_s, console.height), refresh=True)
+                time.sleep(min(_REDRAW_S, left_s))
+        return {"scenario": scenario, **stack.simulation("/results")}
+
+
+def await_reports(xapp: Xapp) -> None:
+    """Wait until every node that the xApp may control reports."""
+    xapp.status()
+    deadline_s = time.monotonic() + _READY_TIMEOUT_S
+    while {node["state"] for node in xapp.status()["nodes"]} != {"reporting"}:
+        if time.monotonic() > deadline_s:
+            raise XappError(f"not every node reports: {xapp.status()['nodes'][:3]}")
+        time.sleep(0.05)
+
+
+def push_targets(stack: Stack) -> dict[str, Target]:
+    """Set the scenario's targets over A1. With no mediator, the xApp's settings hold them."""
+    bodies = stack.simulation("/state")["targets"]
+
+    async def push(url: str) -> None:
+        async with connect(Settings.model_validate({"a1_mediator_url": url})) as admin:
+            for name, body in bodies.items():
+                if not await admin.set(name, body, f"target {name}", _READY_TIMEOUT_S):
+                    raise XappError(f"the xApp did not enforce the target {name}")
+
+    if url := stack.environment["RRM_A1_MEDIATOR_URL"]:
+        asyncio.run(push(url))
+    return {name: Target.model_validate(body) for name, body in bodies.items()}

@@ -1,0 +1,230 @@
+"""Wires the xApp together, runs it, and leaves nothing behind."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+
+import aiohttp
+
+from xapp.control.policy.book import PolicyBook
+from xapp.errors import MessageError
+from xapp.radio.energy import ENERGY_MODEL
+from xapp.ric.a1_mediator import A1Mediator
+from xapp.ric.alarm_manager import AlarmManager
+from xapp.ric.app_manager import AppManager
+from xapp.ric.leases import Leases
+from xapp.ric.nodes import E2Manager
+from xapp.ric.rest import Rest
+from xapp.ric.rmr import Message, MessageType, RmrSettings, create_transport
+from xapp.ric.sdl import Sdl
+from xapp.ric.subscription_manager import SubscriptionManager
+from xapp.service import a1_link, alarms, descriptor, http, recorder, registration, roster, sharing
+from xapp.service.e2_link import E2Link
+from xapp.service.health import Health, repeat
+from xapp.service.loop import Loop
+from xapp.service.metrics import Metrics
+from xapp.service.planners import Planners
+from xapp.service.quota import QuotaLoop
+from xapp.service.rrm_loop import RrmLoop
+from xapp.service.settings import Settings
+from xapp.service.status import Status
+from xapp.service.store import Store, StoredNode
+
+log = logging.getLogger(__name__)
+
+_TICK_S = 0.05
+_EXIT_STEP_S = 2.0
+_ANSWERS = (MessageType.RIC_CONTROL_ACK, MessageType.RIC_CONTROL_FAILURE)
+
+
+async def serve(settings: Settings) -> None:
+    """Run until SIGTERM or SIGINT."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with AsyncExitStack() as stack:
+        session = await stack.enter_async_context(aiohttp.ClientSession())
+        await Xapp(settings, session, stack).start()
+        await stop.wait()
+        log.info("stopping")
+
+
+class Xapp:
+    """What `start` begins, the exit stack ends in the opposite order."""
+
+    def __init__(
+        self, settings: Settings, session: aiohttp.ClientSession, stack: AsyncExitStack
+    ) -> None:
+        self._settings, self._stack = settings, stack
+        self._rest = partial(Rest, session)
+        environment = {"RMR_BIND_IF": str(settings.bind_address), **os.environ}
+        self._rmr = RmrSettings.from_environment(
+            environment, settings.rmr_port, settings.route_port
+        )
+        self._transport = create_transport(self._rmr)
+        self._sdl = Sdl.from_environment(os.environ, settings.sdl_namespace)
+        self._health, self._metrics = Health(), Metrics()
+        self._book = PolicyBook(settings.policy_types, settings.targets)
+        self._planners = Planners(settings)
+        self._a1 = a1_link.A1Link(settings, self._book, self._transport, self._health)
+
+        self._http_socket = http.listen(str(settings.bind_address), settings.http_port)
+        self._http_host = settings.http_host or self._rmr.source_host.replace("-rmr.", "-http.")
+        self._manager = SubscriptionManager(
+            self._rest("subscription manager", settings.subscription_manager_url)
+        )
+        self._e2 = E2Link(self._transport, self._manager, self._health, self._metrics)
+        send, controller = self._e2.send_control, self._planners.controller
+        self._rrm = RrmLoop(settings, controller, self._book, send, self._metrics)
+        quota = QuotaLoop(settings.quota, settings.shadow, settings.exempt_cells, self._book, send)
+        self._loops: dict[str, Loop] = {"rrm": self._rrm, "quota": quota}
+        # A shadow instance may watch beside the one in control, so it takes no lease.
+        self._leases = Leases(self._sdl) if self._sdl and not settings.shadow else None
+        self._roster = roster.Roster(
+            settings.nodes, self._loops, self._e2, self._leases, self._health
+        )
+        self._metrics.watch(self.status, self._transport.counters)
+        self._subscribing = True
+
+    async def start(self) -> None:
+        settings, stack, transport = self._settings, self._stack, self._transport
+        record = settings.record and recorder.Recorder(settings.record, self._planners.controller)
+        await self._start_sharing()
+        await transport.start(self._receive)
+        stack.push_async_callback(transport.close)
+        ports = {
+            "http_port": self._http_socket.getsockname()[1],
+            "rmr_port": transport.data_port,
+            "route_port": transport.route_port or settings.route_port,
+        }
+        described = descriptor.describe(settings.model_copy(update=ports))
+        app = http.create_app(self.status, self._metrics, described, self._e2.notify)
+        await stack.enter_async_context(http.serving(app, self._http_socket))
+        self._manager.reply_to(self._http_host, ports["http_port"], ports["rmr_port"])
+        # Collections would otherwise walk numba's and pydantic's objects inside the loop.
+        gc.freeze()
+
+        if url := settings.app_manager_url:
+            http_endpoint = f"{self._http_host}:{ports['http_port']}"
+            endpoints = http_endpoint, f"{self._rmr.source_host}:{ports['rmr_port']}"
+            manager = AppManager(self._rest("app manager", url), described)
+            registered = registration.Registration(manager, endpoints, self._health)
+            self._at_exit(registered.end)
+            self._every(registration.CHECK_EVERY_S, lambda: registered.check(self._is_routed()))
+        if url := settings.alarm_manager_url:
+            rest = self._rest("alarm manager", url)
+            raised = alarms.Alarms(AlarmManager(rest, settings.name), self._health)
+            self._at_exit(lambda: raised.check(None))
+            self._every(alarms.CHECK_EVERY_S, lambda: raised.check(self.status()))
+        if url := settings.a1_mediator_url:
+            mediator = A1Mediator(self._rest("A1 mediator", url))
+            self._every(a1_link.CHECK_EVERY_S, lambda: self._a1.check(mediator))
+        if record:
+            self._every(recorder.RECORD_EVERY_S, record.record)
+        self._every(_TICK_S, self._tick)
+        self._at_exit(self._unsubscribe)
+        self._at_exit(self._restore_defaults)
+        nodes = E2Manager(self._rest("E2 manager", settings.e2_manager_url))
+        self._every(roster.DISCOVER_EVERY_S, lambda: self._roster.discover(nodes))
+        log.info("serving on http://%s:%d", self._http_host, ports["http_port"])
+
+    def status(self) -> Status:
+        settings, now_s = self._settings, time.time()
+        status = Status(
+            name=settings.name,
+            version=descriptor.VERSION,
+            time_s=now_s,
+            shadow=settings.shadow,
+            period_ms=settings.period_ms,
+            energy_model=ENERGY_MODEL,
+            models=self._planners.models.versions,
+            services=self._health.faults
+            | {f"{agent}_model": why for agent, why in self._planners.models.refusals.items()},
+            routes=self._routes(),
+            controls=dict(self._e2.outcomes),
+            nodes=self._roster.describe(now_s),
+            policies=self._a1.describe(),
+        )
+        for loop in self._loops.values():
+            loop.describe(status, now_s)
+        return status
+
+    async def _start_sharing(self) -> None:
+        if self._sdl is None:
+            log.warning("DBAAS_SERVICE_HOST is not set, so nothing is stored and no lease is taken")
+            return
+        self._stack.push_async_callback(self._sdl.close)
+        shared = sharing.Sharing(
+            Store(self._sdl), self._leases, self._book, self._roster, self._rrm, self._health
+        )
+        # Stored policies come first, lest a few newer ones replace them all.
+        await shared.share()
+        self._at_exit(shared.end)
+        self._every(sharing.SHARE_EVERY_S, shared.share)
+
+    def _every(self, pause_s: float, step: Callable[[], Awaitable[None]]) -> None:
+        self._stack.callback(asyncio.create_task(repeat(step, pause_s)).cancel)
+
+    def _at_exit(self, step: Callable[[], Awaitable[None]]) -> None:
+        async def bounded() -> None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(step(), _EXIT_STEP_S)
+
+        self._stack.push_async_callback(bounded)
+
+    def _routes(self) -> dict[str, bool]:
+        node = next(iter(self._roster.loop_of), None)
+        kinds = [MessageType.RIC_CONTROL_REQ] if node else []
+        if self._settings.a1_mediator_url:
+            kinds += [MessageType.A1_POLICY_RESP, MessageType.A1_POLICY_QUERY]
+        return {kind.name: self._transport.has_route(kind, node or "") for kind in kinds}
+
+    def _is_routed(self) -> bool:
+        problems = (each.problem or "" for each in self._e2.subscriptions.all.values())
+        return all(self._routes().values()) and not any("RTMGR" in p for p in problems)
+
+    def _receive(self, message: Message) -> None:
+        try:
+            if message.type == MessageType.RIC_INDICATION or message.type in _ANSWERS:
+                self._e2.receive(message, self._roster.loop_of)
+            elif message.type == MessageType.A1_POLICY_REQ:
+                self._a1.receive(message)
+            elif message.type == MessageType.RIC_HEALTH_CHECK_REQ:
+                self._transport.reply(message, MessageType.RIC_HEALTH_CHECK_RESP, b"OK\n")
+            else:
+                self._metrics.foreign.inc()
+        except MessageError as error:
+            self._metrics.malformed.inc()
+            self._health.complain(
+                f"dropped a message from {message.meid or message.source}: {error}"
+            )
+
+    async def _tick(self) -> None:
+        now_s = time.time()
+        if self._leases is None:
+            self._roster.update(dict.fromkeys(self._roster.unattached(), StoredNode()))
+        for loop in self._loops.values():
+            loop.tick(now_s)
+        wishes = [wish for loop in self._loops.values() for wish in loop.wishes()]
+        self._e2.tick(wishes if self._subscribing else [], now_s)
+        self._a1.tick()
+
+    async def _restore_defaults(self) -> None:
+        for loop in self._loops.values():
+            loop.release(time.time())
+        await self._until_idle()
+
+    async def _unsubscribe(self) -> None:
+        self._subscribing = False
+        await self._tick()
+        await self._until_idle()
+
+    async def _until_idle(self) -> None:
+        while not self._e2.idle:
+            await asyncio.sleep(0.01)
