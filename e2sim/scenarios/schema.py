@@ -14,6 +14,7 @@ MAX_CELLS = 2_000
 MAX_UES = 20_000
 MAX_DEVICES = 1_000
 MAX_SLICES = 16
+MAX_TASKS_PER_S = 100_000
 
 Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
 Dbm = Annotated[float, Field(ge=-30, le=60)]
@@ -139,6 +140,10 @@ class Tasks(Checked):
     result_bits: float = Field(ge=8, le=1e8)
     surge: Surge | None = None
 
+    @property
+    def peak_per_s(self) -> float:
+        return self.per_s * (self.surge.factor if self.surge else 1)
+
 
 class Group(Checked):
     """UEs of one kind."""
@@ -153,7 +158,7 @@ class Group(Checked):
     """Poisson packets at this mean rate. Left out, a full buffer, or only results for a device."""
     slice: Slice = Slice(sst=1)
     five_qi: int = Field(default=9, ge=0, le=255)
-    stay_s: float | None = Field(default=None, ge=0.1, le=1e6)
+    stay_s: float | None = Field(default=None, ge=1, le=1e6)
     """The mean stay. UEs arrive at the rate that keeps `count` present on average."""
     tasks: Tasks | None = None
 
@@ -249,6 +254,11 @@ class Scenario(Checked):
             (sum(group.count for group in self.ues), MAX_UES, "UEs"),
             (sum(group.count for group in self.ues if group.tasks), MAX_DEVICES, "devices"),
             (len({group.slice for group in self.ues}), MAX_SLICES, "slices"),
+            (
+                round(sum(g.count * g.tasks.peak_per_s for g in self.ues if g.tasks)),
+                MAX_TASKS_PER_S,
+                "tasks a second",
+            ),
         ):
             if count > limit:
                 raise ValueError(f"{count} {what} are past the limit; use at most {limit}")

@@ -56,10 +56,15 @@ class Cells:
 
     def reuse3(self, subbands: int) -> Bools:
         """(cells, subbands) A third of the band for each cell, and another for its neighbours."""
-        third = np.where(self.sectored, self.sector, 0)
-        for cell in np.flatnonzero(~self.sectored):
-            distance_m = np.hypot(*(self.position_m[:cell] - self.position_m[cell]).T)
-            third[cell] = np.bincount(third[:cell], (1 + distance_m) ** -4, minlength=3).argmin()
+        place = self.position_m.view(complex)[:, 0]
+        third, unset = self.sector.copy(), ~self.sectored
+        crowding = np.zeros((len(self), 3))
+        for _ in range(unset.sum()):
+            # Whichever cell would lose most by not getting its best third chooses next.
+            best, second, _ = np.sort(crowding).T
+            cell = np.where(unset, second - best, -1).argmax()
+            third[cell], unset[cell] = crowding[cell].argmin(), False
+            crowding[:, third[cell]] += (1 + abs(place - place[cell])) ** -4
         parts = min(3, subbands)
         return np.asarray(np.arange(subbands) * parts // subbands == third[:, None] % parts)
 
