@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xapp.control.downlink.controller import DownlinkController, NodePlan, NodeView
 from xapp.control.joint import JointControl, Payload
@@ -13,6 +13,9 @@ from xapp.control.policy.targets import Targets
 from xapp.e2 import rrm
 from xapp.e2.rrm import Cell, CellSetting, Report
 from xapp.errors import MessageError
+
+if TYPE_CHECKING:
+    from xapp.control.urllc.uplink import UplinkController, UplinkPlan
 
 MAX_CELLS = 2000
 
@@ -56,6 +59,9 @@ class Controller:
         self.shadow = shadow
         self.nodes: dict[str, NodeState] = {}
         self.plan: dict[str, NodePlan] = {}
+        self.uplink: UplinkController | None = None
+        """To be set once a cell has an uplink."""
+        self.uplink_plan: UplinkPlan | None = None
         self.peers: Mapping[str, SharedPlan] = {}
         """The plans of nodes that other instances hold."""
         self._oldest_s = max(1.0, _SILENT_PERIODS * period_s)
@@ -108,8 +114,17 @@ class Controller:
             node.missed_periods = 0 if name in reported else node.missed_periods + 1
             if node.report and not node.silent:
                 views[name] = NodeView(node.report, name in reported, self.obeys(name, now_s))
-        self.plan = self.downlink.plan(views, self._peer_settings(now_s), targets, {}, now_s)
-        return [] if self.shadow else self._commands(self.plan, {}, now_s)
+        grants: Mapping[str, Grants] = {}
+        floor_mbps: Mapping[int, float] = {}
+        if self.uplink:
+            reports = {name: view.report for name, view in views.items()}
+            self.uplink_plan = self.uplink.plan(self._grantable(now_s), reports, targets, now_s)
+            grants, floor_mbps = self.uplink_plan.grants, self.uplink_plan.floor_mbps
+        elif any(view.report.devices for view in views.values()):
+            views = {}  # No power is cut before the devices' floors are known.
+        peers = self._peer_settings(now_s)
+        self.plan = self.downlink.plan(views, peers, targets, floor_mbps, now_s)
+        return [] if self.shadow else self._commands(self.plan, grants, now_s)
 
     def release(self, now_s: float) -> list[Command]:
         """Return every node to its defaults."""
@@ -123,6 +138,13 @@ class Controller:
         if self.shadow or name not in self.plan:
             return None
         return SharedPlan(self.plan[name], self._masks.expires_at_s)
+
+    def _grantable(self, now_s: float) -> dict[int, Cell]:
+        nodes = (node for name, node in self.nodes.items() if self._grants.obeys(name, now_s))
+        exempt = self.downlink.exempt
+        return {
+            id_: cell for node in nodes for id_, cell in node.cells.items() if id_ not in exempt
+        }
 
     def _peer_settings(self, now_s: float) -> dict[int, CellSetting]:
         # A plan that has missed a renewal is about to expire, so our cells rise before it does.

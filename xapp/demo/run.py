@@ -17,7 +17,7 @@ from xapp.errors import XappError
 from xapp.service.policy_admin import connect
 from xapp.service.settings import Settings
 
-_READY_TIMEOUT_S = 60.0
+_READY_TIMEOUT_S = 120.0
 _REDRAW_S = 0.25
 
 
@@ -36,7 +36,7 @@ def run_demo(
         console.print("Starting the xApp. The first start compiles its kernels.")
         xapp = stack.start_xapp(settings)
         console.print(f"Live page: {xapp.url}/")
-        await_reports(xapp)
+        await_ready(xapp, stack.simulation("/state")["offloads"])
         for name, target in push_targets(stack).items():
             console.print(f"Policy {name}: {target.rules()[0]}")
         stack.simulation("/measure", {})
@@ -52,14 +52,17 @@ def run_demo(
         return {"scenario": scenario, **stack.simulation("/results")}
 
 
-def await_reports(xapp: Xapp) -> None:
-    """Wait until every node that the xApp may control reports."""
-    xapp.status()
-    deadline_s = time.monotonic() + _READY_TIMEOUT_S
-    while {node["state"] for node in xapp.status()["nodes"]} != {"reporting"}:
+def await_ready(xapp: Xapp, offloads: bool = False) -> None:
+    """Wait until every node reports and the planners that the scenario needs are loaded."""
+    agents = {"gnb", "mec"} if offloads else set()
+    status, deadline_s = xapp.status(), time.monotonic() + _READY_TIMEOUT_S
+    while {n["state"] for n in status["nodes"]} != {"reporting"} or agents - status[
+        "models"
+    ].keys():
         if time.monotonic() > deadline_s:
-            raise XappError(f"not every node reports: {xapp.status()['nodes'][:3]}")
+            raise XappError(f"the xApp did not get ready; its log ends:\n{xapp.output[-1000:]}")
         time.sleep(0.05)
+        status = xapp.status()
 
 
 def push_targets(stack: Stack) -> dict[str, Target]:

@@ -149,10 +149,16 @@ class Stack(ExitStack):
         values = {"http_port": 0, "rmr_port": 0, "route_port": 0} | state["controls"]
         if state["platform"] == "srsran":
             values |= {"rmr_port": self._static_port, "targets": list(state["targets"].values())}
+        if state["offloads"]:
+            values["mec_port"] = 0
         config = self._folder / f"settings-{self._count}.json"
         config.write_text(json.dumps(values | dict(settings or {})))
         arguments = ["xapp", "run", "--config", str(config)]
-        return self._start(Xapp, arguments, self.environment | dict(variables or {}))
+        xapp = self._start(Xapp, arguments, self.environment | dict(variables or {}))
+        if state["offloads"]:
+            port = xapp.wait_for(r"MEC hosts attach to port ([0-9]+)")
+            self.simulation("/mec", {"address": f"127.0.0.1:{port}"}, "PUT")
+        return xapp
 
     def _start(
         self,

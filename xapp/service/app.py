@@ -9,6 +9,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 import aiohttp
 
@@ -35,6 +36,9 @@ from xapp.service.rrm_loop import RrmLoop
 from xapp.service.settings import Settings
 from xapp.service.status import Status
 from xapp.service.store import Store, StoredNode
+
+if TYPE_CHECKING:
+    from xapp.service.mec import MecServer
 
 log = logging.getLogger(__name__)
 
@@ -80,8 +84,8 @@ class Xapp:
             self._rest("subscription manager", settings.subscription_manager_url)
         )
         self._e2 = E2Link(self._transport, self._manager, self._health, self._metrics)
-        send, controller = self._e2.send_control, self._planners.controller
-        self._rrm = RrmLoop(settings, controller, self._book, send, self._metrics)
+        send = self._e2.send_control
+        self._rrm = RrmLoop(settings, self._planners, self._book, send, self._metrics)
         quota = QuotaLoop(settings.quota, settings.shadow, settings.exempt_cells, self._book, send)
         self._loops: dict[str, Loop] = {"rrm": self._rrm, "quota": quota}
         # A shadow instance may watch beside the one in control, so it takes no lease.
@@ -91,6 +95,8 @@ class Xapp:
         )
         self._metrics.watch(self.status, self._transport.counters)
         self._subscribing = True
+        self._mec: MecServer | None = None
+        self._targets = self._book.targets  # For other threads, which must not read the book.
 
     async def start(self) -> None:
         settings, stack, transport = self._settings, self._stack, self._transport
@@ -107,6 +113,8 @@ class Xapp:
         app = http.create_app(self.status, self._metrics, described, self._e2.notify)
         await stack.enter_async_context(http.serving(app, self._http_socket))
         self._manager.reply_to(self._http_host, ports["http_port"], ports["rmr_port"])
+        if settings.mec_port is not None:
+            self._start_mec(settings.mec_port)
         # Collections would otherwise walk numba's and pydantic's objects inside the loop.
         gc.freeze()
 
@@ -143,7 +151,7 @@ class Xapp:
             shadow=settings.shadow,
             period_ms=settings.period_ms,
             energy_model=ENERGY_MODEL,
-            models=self._planners.models.versions,
+            models=dict(self._planners.models.versions),
             services=self._health.faults
             | {f"{agent}_model": why for agent, why in self._planners.models.refusals.items()},
             routes=self._routes(),
@@ -153,7 +161,25 @@ class Xapp:
         )
         for loop in self._loops.values():
             loop.describe(status, now_s)
+        if self._mec:
+            self._mec.describe(status)
         return status
+
+    def _start_mec(self, port: int) -> None:
+        from xapp.service.mec import MecServer
+
+        settings = self._settings
+        self._mec = MecServer(
+            settings.urllc,
+            lambda: self._targets,
+            self._planners.mec_network,
+            self._metrics.registry,
+            shadow=settings.shadow,
+            exempt_cells=settings.exempt_cells,
+        )
+        port = self._mec.start(str(settings.bind_address), port)
+        self._stack.callback(self._mec.stop)
+        log.info("MEC hosts attach to port %d", port)
 
     async def _start_sharing(self) -> None:
         if self._sdl is None:
@@ -206,7 +232,7 @@ class Xapp:
             )
 
     async def _tick(self) -> None:
-        now_s = time.time()
+        now_s, self._targets = time.time(), self._book.targets
         if self._leases is None:
             self._roster.update(dict.fromkeys(self._roster.unattached(), StoredNode()))
         for loop in self._loops.values():

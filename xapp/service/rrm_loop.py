@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from xapp.control.controller import Command, Controller, SharedPlan
+from xapp.control.controller import Command, SharedPlan
 from xapp.control.policy.book import PolicyBook
 from xapp.control.subscriptions import Wish
 from xapp.control.tracker import Outcome, Result
@@ -20,6 +20,7 @@ from xapp.errors import MessageError
 from xapp.ric.nodes import Node
 from xapp.service.loop import SendControl
 from xapp.service.metrics import Metrics
+from xapp.service.planners import Planners
 from xapp.service.rrm_status import describe_radio
 from xapp.service.settings import Settings
 from xapp.service.status import Capabilities, Status
@@ -34,7 +35,7 @@ class RrmLoop:
     def __init__(
         self,
         settings: Settings,
-        controller: Controller,
+        planners: Planners,
         book: PolicyBook,
         send: SendControl,
         metrics: Metrics,
@@ -43,7 +44,8 @@ class RrmLoop:
         self._period_s = settings.period_ms / 1e3
         # Effort is counted in steps; this cap only guards against a slow or busy machine.
         self._search_cap_s = min(2 * settings.downlink.search_share, 0.5) * self._period_s
-        self._controller = controller
+        self._planners = planners
+        self._controller = planners.controller
         self._book = book
         self._send = send
         self._metrics = metrics
@@ -62,6 +64,8 @@ class RrmLoop:
         silence_s = max(5 * self._period_s, 2.0)
         self._wishes[node.name] = Wish(node.name, function_id, trigger, None, silence_s)
         uplink = ("uplink RBs",) if any(cell.uplink for cell in cells.values()) else ()
+        if uplink:
+            self._planners.need_uplink()
         return Capabilities(
             measures=("serving and neighbour RSRP", "sub-band CQI", "throughput"),
             controls=("sub-band masks", "data power", *uplink),
@@ -107,6 +111,10 @@ class RrmLoop:
     def describe(self, status: Status, now_s: float) -> None:
         status.loop_ms = self._loop_s and self._loop_s * 1e3
         describe_radio(self._controller, status, now_s)
+        if plan := self._controller.uplink_plan:
+            from xapp.service.urllc_status import uplink_slices
+
+            status.slices += uplink_slices(plan)
 
     def dump(self, node: str) -> Any:
         plan = self._controller.shared_plan(node)

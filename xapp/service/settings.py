@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, IPvAnyAddress, field_validator
 from xapp.control.downlink.settings import DownlinkSettings
 from xapp.control.policy.types import CellIdentity, PolicyTypeIds, Target
 from xapp.control.quota.settings import QuotaSettings
+from xapp.control.urllc.settings import UrllcSettings
 from xapp.errors import InputError
 from xapp.files import Checked, check, read_document
 
@@ -38,6 +39,9 @@ class Controls(Checked):
     """Targets that always apply, for a RIC with no A1 mediator."""
     policy_types: PolicyTypeIds = PolicyTypeIds()
     downlink: DownlinkSettings = DownlinkSettings()
+    urllc: UrllcSettings = UrllcSettings()
+    mec_port: _Port | None = None
+    """The gRPC port to which MEC hosts attach. Without it, tasks are left to the hosts."""
     quota: QuotaSettings = QuotaSettings()
     model_dir: Path | None = None
     """A folder of ONNX models that replace the shipped ones if they pass an evaluation."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class DownlinkController:
     def __init__(
         self, settings: DownlinkSettings, period_s: float, exempt: Iterable[int], ranking: Ranking
     ) -> None:
-        self._new_loop = lambda cells: CarrierLoop(Grid(cells), settings, period_s, ranking)
+        self._new_loop = partial(CarrierLoop, settings=settings, period_s=period_s, ranking=ranking)
         self.exempt = frozenset(exempt)
         self._cells: Mapping[int, Cell] = {}
         self._suspect_periods: dict[int, int] = {}
@@ -49,7 +50,7 @@ class DownlinkController:
         for _, cell in sorted(self._cells.items()):
             by_carrier.setdefault(cell.carrier, []).append(cell)
         kept = {c: loop for c, loop in self.loops.items() if loop.grid.cells == by_carrier.get(c)}
-        self.loops = {c: kept.get(c) or self._new_loop(own) for c, own in by_carrier.items()}
+        self.loops = {c: kept.get(c) or self._new_loop(Grid(own)) for c, own in by_carrier.items()}
 
     def resume(self, settings: Iterable[CellSetting]) -> None:
         """Start from these masks once their cells report."""
