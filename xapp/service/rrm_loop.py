@@ -63,13 +63,9 @@ class RrmLoop:
         trigger = rrm.encode_trigger(self._period_ms)
         silence_s = max(5 * self._period_s, 2.0)
         self._wishes[node.name] = Wish(node.name, function_id, trigger, None, silence_s)
-        uplink = ("uplink RBs",) if any(cell.uplink for cell in cells.values()) else ()
-        if uplink:
+        if any(cell.uplink for cell in cells.values()):
             self._planners.need_uplink()
-        return Capabilities(
-            measures=("serving and neighbour RSRP", "sub-band CQI", "throughput"),
-            controls=("sub-band masks", "data power", *uplink),
-        )
+        return capabilities(node)
 
     def detach(self, node: str, now_s: float) -> None:
         del self._wishes[node]
@@ -149,6 +145,18 @@ class RrmLoop:
         for command in commands:
             function_id = self._wishes[command.node].ran_function_id
             self._send(command.node, function_id, b"", command.message, partial(_answered, command))
+
+
+def capabilities(node: Node) -> Capabilities | None:
+    """What the loop could do with a node; None without E2SM-RRM. May raise `MessageError`."""
+    cells = _offer(node)[1]
+    if not cells:
+        return None
+    uplink = ("uplink RBs",) if any(cell.uplink for cell in cells.values()) else ()
+    return Capabilities(
+        measures=("serving and neighbour RSRP", "sub-band CQI", "throughput"),
+        controls=("sub-band masks", "data power", *uplink),
+    )
 
 
 def _answered(command: Command, outcome: Outcome) -> None:
