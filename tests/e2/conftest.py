@@ -1,6 +1,5 @@
 import contextlib
 import io
-import math
 import runpy
 from importlib import resources
 
@@ -38,10 +37,6 @@ def _convert(value):
             return name, _convert(chosen)
         case (bytes(octets), int(bits)):
             return int.from_bytes(octets) >> -bits % 8, bits
-                int(math.copysign(1, value)),
-                2,
-                2000,
-            )  # It takes no infinity, so overflow to one.
         case float():
             mantissa, denominator = value.as_integer_ratio()
             return mantissa, 2, 1 - denominator.bit_length()

@@ -62,7 +62,7 @@ class Rig:
     def delete(self, name):
         self.book.delete(PolicyKey(TARGET_TYPE, name), self.now_s)
 
-    def start(self, stored=None, shadow=False, exempt_cells=()):
+    def start(self, stored=None, shadow=False, exempt_cells=(), wait=True):
         """Begin as a new process would."""
         for instance_id in self._live:
             self.faulty.unsubscribe(instance_id)
@@ -71,7 +71,7 @@ class Rig:
         functions = (RanFunction(f.id, f.oid, f.definition) for f in self.faulty.ran_functions)
         node = Node(self.node.name, tuple(functions))
         self.capabilities = self.loop.attach(node, stored, self.now_s)
-        while not self.loop.wishes():  # The decoder is being compiled.
+        while wait and not self.loop.wishes():  # The decoder is being compiled.
             time.sleep(0.002)
         return self
 
@@ -145,3 +145,15 @@ class Rig:
             case None:
                 outcome = Outcome(Result.TIMED_OUT, "no answer")
         self._answers.append((on_outcome, outcome))
+
+
+def two_slices(**quota):
+    """UEs 1 to 3 have no target. UE 4, in its own slice, wants half as much again as it gets."""
+    return Rig(
+        cell(
+            {"count": 3},
+            {"slice": {"sst": 2}},
+            targets={"rate": {"scope": {"slice": {"sst": 2}}, "r_min_mbps": 42}},
+            **{"slices": [{"sst": 1}, {"sst": 2, "ues": [4]}]} | quota,
+        )
+    )

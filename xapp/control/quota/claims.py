@@ -18,8 +18,8 @@ _MOST_ROUNDED_AWAY = 3.0
 _LEAST_SHARE = 0.5
 _NEAR_CAP = 2.0
 # The reserve for a delay target grows quickly from 80 % of it, and shrinks slowly below 40 %.
-_LATE, _EARLY, _GROWTH, _SHRINKAGE = 0.8, 0.4, 1.3, 0.9
-_GIVE_UP_S = 60.0
+_LATE, _EARLY, _GROWTH, _SHRINKAGE = 0.8, 0.4, 1.3, 0.98
+_FIRST_REST_S, _LONGEST_REST_S = 1.0, 120.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +52,7 @@ class _Track:
     mbps_per_percent: float = 0.0
     reserve: float = 0.0
     resting_until_s: float = 0.0
+    rest_s: float = _FIRST_REST_S
 
 
 class Estimator:
@@ -100,14 +101,16 @@ class Estimator:
         # Counting a capped UE at its cap closes the loop over the rounding of the cap itself.
         share = np.where(backlogged & (np.abs(caps - share) <= _NEAR_CAP), caps, share)
         if full:
-            self.capacity = float(share.sum())
-        return np.maximum(share, _LEAST_SHARE * active)
+            explained = self._rounded_away < _MOST_ROUNDED_AWAY
+            self.capacity = max(float(share.sum()), 100.0 * explained)
+        return np.where(active, np.maximum(share, _LEAST_SHARE), share)
 
     def refused(self, ue: int, now_s: float) -> None:
         """Stop squeezing others, for a while, for a delay that no share brings within target."""
         track = self._tracks[ue]
         if track.reserve:
-            track.reserve, track.resting_until_s = 0.0, now_s + _GIVE_UP_S
+            track.reserve, track.resting_until_s = 0.0, now_s + track.rest_s
+            track.rest_s = min(4 * track.rest_s, _LONGEST_REST_S)
 
 
 def _next_reserve(ue: Ue, reserve: float, fair: float) -> float:

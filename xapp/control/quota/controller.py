@@ -8,6 +8,7 @@ the last step shows in the reports; it rises at once.
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +24,18 @@ _DEAD_BAND = 1
 # A node rounds a ratio down to whole PRBs, which must not cost a UE that is already short.
 _WHOLE_PRB = 1.5
 _DOUBTFUL_PERIODS = 3
-# A step has done harm if, within two periods, a rate is below a quarter of what it should leave.
-_WATCHED_PERIODS, _COLLAPSE = 2, 0.25
+# A step has done harm if a rate is below a quarter of what it should leave, within two periods
+# and the time that the control may take to arrive.
+_COLLAPSE, _WATCHED_PERIODS, _ARRIVAL_S = 0.25, 2, 0.5
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 10.0, 600.0
+
+
+class _Watch(NamedTuple):
+    """What a step should leave each UE that had a backlog."""
+
+    until_s: float
+    expected_mbps: dict[int, float]
+    capped: set[int]
 
 
 class Controller:
@@ -38,11 +48,11 @@ class Controller:
         self.trouble: str | None = None
         """Why the loop is standing back."""
         self._offer, self._settings, self._shadow = offer, settings, shadow
-        self._estimator = Estimator(settings.report_period_ms / 1e3)
+        self._period_s = settings.report_period_ms / 1e3
+        self._estimator = Estimator(self._period_s)
         self._trusted: set[int] = set()
         self._doubts = 0
-        self._watches: list[dict[int, tuple[float, bool]]] = []
-        """For each of the last steps, by UE: the rate to expect, and whether it was capped."""
+        self._watches: list[_Watch] = []
         self._pause_s, self._paused_until_s = _FIRST_PAUSE_S, 0.0
 
     def default(self, key: Key) -> int:
@@ -56,7 +66,7 @@ class Controller:
     def decide(self, ues: Sequence[Ue], now_s: float) -> None:
         """Take one period's readings."""
         self.levers.see((Key("ue", ue.id) for ue in ues), now_s)
-        if self._collapsed(ues):
+        if self._collapsed(ues, now_s):
             self.stand_back(
                 f"rates collapsed after a control; rolled back for {self._pause_s:.0f} s"
             )
@@ -132,11 +142,10 @@ class Controller:
                 kept.append(key)
         self.levers.restore(keep=kept)
         if lowered:
-            self._watches[-1] = {
-                ue.id: (ue.reading.rate_mbps * lowered.get(ue.id, 1), lowered.get(ue.id, 1) < 1)
-                for ue in ues
-                if ue.backlogged
-            }
+            until_s = now_s + _WATCHED_PERIODS * self._period_s + _ARRIVAL_S
+            busy = [ue for ue in ues if ue.backlogged]
+            expected_mbps = {ue.id: ue.reading.rate_mbps * lowered.get(ue.id, 1) for ue in busy}
+            self._watches.append(_Watch(until_s, expected_mbps, set(lowered)))
 
     def _plan(
         self,
@@ -167,7 +176,7 @@ class Controller:
             if key.kind == "ue" and claims.demand[members_rows] < cap:
                 continue
             total = max(np.minimum(claims.demand[members_rows], cap).sum(), cap.max())
-            if not shares.served[members_rows].all():
+            if not shares.served[members_rows].all() or any(ue.late for ue in groups[key]):
                 total += _WHOLE_PRB
             least = self._settings.least_ratio
             if key.kind == "slice":
@@ -177,16 +186,15 @@ class Controller:
                 goals[key] = goal
         return goals
 
-    def _collapsed(self, ues: Sequence[Ue]) -> bool:
-        """Whether a recent step starved a UE that it capped, or half of all those with data."""
-        rates_mbps = {ue.id: ue.reading.rate_mbps for ue in ues}
-        watches, self._watches = self._watches, [*self._watches[1 - _WATCHED_PERIODS :], {}]
-        for watch in watches:
-            fallen = [
-                capped
-                for ue, (expected_mbps, capped) in watch.items()
-                if rates_mbps.get(ue, math.nan) < _COLLAPSE * expected_mbps
-            ]
-            if any(fallen) or 2 * len(fallen) > len(watch):
+    def _collapsed(self, ues: Sequence[Ue], now_s: float) -> bool:
+        """Whether a recent step starved a UE that it capped, or most of those with a backlog."""
+        self._watches = [watch for watch in self._watches if watch.until_s >= now_s]
+        for _, expected_mbps, capped in self._watches:
+            fallen = {
+                ue.id
+                for ue in ues
+                if ue.reading.rate_mbps < _COLLAPSE * expected_mbps.get(ue.id, 0)
+            }
+            if fallen & capped or 2 * len(fallen) > len(expected_mbps):
                 return True
         return False

@@ -79,7 +79,7 @@ def divide(claims: Claims, capacity: float, least: float) -> Shares:
     margin = _largest(lambda each: fits(served, each, floor), LEAST_MARGIN, _FULL_MARGIN)
     cap = caps(served, margin, _largest(lambda each: fits(served, margin, each), floor, capacity))
     # The UE that needs most takes whatever the others leave, so that no PRB lies idle.
-    hungry = np.isinf(demand) | (reserve * served > 0)
+    hungry = np.isinf(demand) | (served & (price > fair + _ROUNDING))
     cap[cap >= cap.max(where=hungry, initial=0) - _ROUNDING] = np.inf
     return Shares(cap, served)
 
