@@ -12,14 +12,18 @@ SILENT_S = 0.12
 """Two heartbeats missed: the host gets no more tasks until it speaks again."""
 _MAX_NAME = 200
 _MAX_CYCLES = 1e15
-_DEMAND_MEMORY_S = 0.25
 _PROMISE_S = 0.1
+"""A task that no host has accepted by then was lost on the way."""
 
 
-class Promise(NamedTuple):
-    """A task on its way to a host, which has not yet counted it."""
-
+class _Promise(NamedTuple):
     made_at_s: float
+    cores: int
+    megacycles: float
+
+
+class _Hold(NamedTuple):
+    until_s: float
     cores: int
     megacycles: float
 
@@ -36,11 +40,12 @@ class Host:
         self.name, self.group = hello.host, hello.group
         self.cores, self.core_ghz = hello.cores, hello.core_ghz
         self.forward_rtt_ms = hello.forward_rtt_ms
-        self.promises: dict[int, Promise] = {}
         self._heard_at_s = now_s
         self._free_cores, self._backlog_megacycles = 0, 0.0
-        # Sums over recent arrivals, which fade.
-        self._arrivals = self._least_cores = self._megacycles = 0.0
+        self._promises: dict[int, _Promise] = {}
+        """Tasks on their way here, which the host's figures do not count yet."""
+        self._holds: list[_Hold] = []
+        """Long tasks, whose cores no other task should wait for."""
 
     def hear(self, update: mec_pb2.HostUpdate, now_s: float) -> None:
         """Check an update and take its figures."""
@@ -50,42 +55,43 @@ class Host:
         for task in update.arrivals:
             _require(1 <= task.cycles <= _MAX_CYCLES, f"task {task.id}: cycles is not 1 to 1e15")
             _require(math.isfinite(task.age_ms), f"task {task.id}: age_ms is not finite")
-        fade = math.exp((self._heard_at_s - now_s) / _DEMAND_MEMORY_S)
-        self._arrivals *= fade
-        self._least_cores *= fade
-        self._megacycles *= fade
         self._heard_at_s = now_s
         self._free_cores, self._backlog_megacycles = update.free_cores, update.backlog_cycles / 1e6
-        for task_id in [k for k, p in self.promises.items() if now_s - p.made_at_s > _PROMISE_S]:
-            del self.promises[task_id]
+        self.settle(
+            {k for k, each in self._promises.items() if now_s - each.made_at_s > _PROMISE_S}
+        )
+        self._holds = [hold for hold in self._holds if hold.until_s > now_s]
 
-    def count_arrival(self, megacycles: float, allowed_ms: float) -> None:
-        """Learn what the tasks that arrive here need."""
-        self._arrivals += 1
-        self._megacycles += megacycles
-        self._least_cores += min(megacycles / self.core_ghz / max(allowed_ms, 1e-3), self.cores)
+    def promise(self, task: mec_pb2.Task, cores: int, now_s: float, hold_ms: float = 0.0) -> None:
+        """Count a task that is sent here; a long one holds its cores until `hold_ms` from now."""
+        self._promises[task.id] = _Promise(now_s, cores, task.cycles / 1e6)
+        if hold_ms:
+            self._holds.append(_Hold(now_s + hold_ms / 1e3, cores, task.cycles / 1e6))
+
+    def settle(self, tasks: set[int]) -> None:
+        """These tasks are no longer on their way."""
+        for task in tasks.intersection(self._promises):
+            del self._promises[task]
 
     def alive(self, now_s: float) -> bool:
         return now_s - self._heard_at_s < SILENT_S
 
     @property
     def free_cores(self) -> int:
-        return max(self._free_cores - sum(each.cores for each in self.promises.values()), 0)
+        return max(self._free_cores - sum(each.cores for each in self._promises.values()), 0)
 
-    @property
-    def reserve_cores(self) -> int:
-        """What the tasks that arrive here while one task runs will need; half the host at most."""
-        if self._arrivals < 1:
-            return 0
-        run_s = self._megacycles / self._arrivals / (self.cores * self.core_ghz) / 1e3
-        coming = math.ceil(self._arrivals / _DEMAND_MEMORY_S * run_s)
-        return min(coming * math.ceil(self._least_cores / self._arrivals), self.cores // 2)
-
-    def wait_ms(self, now_s: float) -> float:
-        """Until the host would have finished all that it has, working on all its cores."""
-        ghz = self.cores * self.core_ghz
-        reported_ms = self._backlog_megacycles / ghz - 1e3 * (now_s - self._heard_at_s)
-        return max(reported_ms, 0) + sum(each.megacycles for each in self.promises.values()) / ghz
+    def opening(self, now_s: float) -> tuple[float, int]:
+        """The wait in ms behind the short tasks here, and the cores that would then be free."""
+        done = 1e3 * (now_s - self._heard_at_s) * (self.cores - self._free_cores) * self.core_ghz
+        megacycles = max(self._backlog_megacycles - done, 0)
+        megacycles += sum(each.megacycles for each in self._promises.values())
+        holds = [hold for hold in self._holds if hold.until_s > now_s]
+        cores = self.cores - sum(hold.cores for hold in holds)
+        if cores < 1:
+            return megacycles / (self.cores * self.core_ghz), self.cores
+        for until_s, held, work in holds:
+            megacycles -= min(1e3 * (until_s - now_s) * held * self.core_ghz, work)
+        return max(megacycles, 0) / (cores * self.core_ghz), cores
 
 
 def _require(holds: bool, fault: str) -> None:

@@ -1,8 +1,10 @@
 """Host updates in, allocations out: each task is placed as it arrives.
 
-The MEC agent places tasks on the free cores, less a reserve for the arrivals to come. A task
-that cannot be on time that way may use the reserve. One that still cannot waits for the host
-that would finish it first.
+The MEC agent places tasks on the cores that are free. A task waits for a busy host instead
+where that is quicker, or where no free cores would do.
+
+Cores are kept back for the arrivals to come. A short task takes all that it is offered, since it
+will be gone before the next one feels it. A long one gets only what its threshold needs.
 """
 
 import enum
@@ -15,7 +17,7 @@ import numpy as np
 from xapp.control.policy.rule import Scope
 from xapp.control.policy.targets import Targets
 from xapp.control.urllc import budget
-from xapp.control.urllc.hosts import Host, Promise
+from xapp.control.urllc.hosts import Host
 from xapp.control.urllc.settings import UrllcSettings
 from xapp.models import QFunction
 from xapp.proto import mec_pb2
@@ -25,6 +27,11 @@ from xapp.slicing.problems import NOBODY, ComputeProblem
 _SEARCH_MS_PER_TASK = 0.005
 _DECISION_MS = 1.0
 """Allowed for an update's way here and the answer's way back, which the xApp cannot see."""
+_SHORT_SHARE = 0.25
+"""A task is short if a whole host runs it in this part of the tightest threshold in use."""
+_TIGHTEST_MEMORY_S = 5.0
+_LONG_SHARE = 0.8
+"""A long task gets the cores to finish in this part of the time that it has left."""
 
 
 class Way(enum.StrEnum):
@@ -33,7 +40,7 @@ class Way(enum.StrEnum):
     LOCAL = "local"
     FORWARDED = "forwarded"
     QUEUED = "queued"
-    """No host has the cores for it now."""
+    """It waits for its cores, at its own host or another."""
 
 
 class Decision(NamedTuple):
@@ -50,6 +57,16 @@ class _Request(NamedTuple):
     task: mec_pb2.Task
     megacycles: float
     allowed_ms: float
+    long: bool
+
+
+class _Option(NamedTuple):
+    delay_ms: float
+    idle_ms: float
+    """The part spent waiting and travelling."""
+    host: Host
+    cores: int
+    way: Way
 
 
 class Placer:
@@ -60,6 +77,7 @@ class Placer:
     ) -> None:
         self._settings, self._q, self._exempt_cells = settings, q, frozenset(exempt_cells)
         self._groups: dict[str, dict[str, Host]] = {}
+        self._tightest_ms, self._tightest_at_s = math.inf, -math.inf
 
     @property
     def hosts(self) -> list[Host]:
@@ -87,61 +105,53 @@ class Placer:
         others = [h for h in self._groups.get(origin.group, {}).values() if h.name != origin.name]
         accepted = set(update.accepted)
         for host in (origin, *others):
-            for task_id in accepted & host.promises.keys():
-                del host.promises[task_id]
-
-        waiting = []
-        for task in update.arrivals:
-            limits = targets.of(Scope(task.device, task.cell, task.slice, task.five_qi))
-            allowed_ms = budget.compute_ms(self._settings, limits, task.age_ms + _DECISION_MS)
-            # A task already accepted was run by its host, which had waited long enough.
-            ours = task.cell not in self._exempt_cells and task.id not in accepted
-            if ours and math.isfinite(allowed_ms):
-                waiting.append(_Request(task, task.cycles / 1e6, allowed_ms))
-                origin.count_arrival(task.cycles / 1e6, allowed_ms)
-
+            host.settle(accepted)
+        # A task already accepted was run by its host, which had waited long enough.
+        arrivals = (task for task in update.arrivals if task.id not in accepted)
+        requests = [r for task in arrivals if (r := self._request(task, origin, targets, now_s))]
+        if not requests:
+            return []
+        requests.sort(key=lambda request: request.allowed_ms)
         hosts = [origin, *(host for host in others if host.alive(now_s))]
-        decisions: list[Decision] = []
-        for keep_reserve in (True, False):
-            if waiting:
-                waiting = self._start_now(waiting, hosts, keep_reserve, now_s, decisions)
-        for request in sorted(waiting, key=lambda each: each.allowed_ms):
-            decisions.append(_promise(_queue(request, hosts, now_s), now_s))
+
+        decisions = []
+        for request, (server, cores) in zip(requests, self._propose(requests, hosts), strict=True):
+            options = [_option(request, origin, host, *host.opening(now_s)) for host in hosts]
+            # An earlier task of this update may have gone to wait for the same cores.
+            if server != NOBODY and cores <= hosts[server].free_cores:
+                options.insert(0, _option(request, origin, hosts[server], 0.0, cores))
+            decision = _fitted(request, min(options, key=lambda option: option.delay_ms))
+            hold_ms = decision.delay_ms * request.long
+            decision.host.promise(request.task, decision.cores, now_s, hold_ms)
+            decisions.append(decision)
         return decisions
 
-    def _start_now(
-        self,
-        requests: list[_Request],
-        hosts: list[Host],
-        keep_reserve: bool,
-        now_s: float,
-        decisions: list[Decision],
-    ) -> list[_Request]:
-        """Add to `decisions` the tasks that free cores can finish in time; return the others."""
-        cores = [max(host.free_cores - keep_reserve * host.reserve_cores, 0) for host in hosts]
-        if not any(cores):
-            return requests
+    def _request(
+        self, task: mec_pb2.Task, origin: Host, targets: Targets, now_s: float
+    ) -> _Request | None:
+        limits = targets.of(Scope(task.device, task.cell, task.slice, task.five_qi))
+        allowed_ms = budget.compute_ms(self._settings, limits, task.age_ms + _DECISION_MS)
+        if math.isinf(allowed_ms) or task.cell in self._exempt_cells:
+            return None
+        forgotten = now_s - self._tightest_at_s > _TIGHTEST_MEMORY_S
+        if forgotten or limits.max_delay_ms <= self._tightest_ms:
+            self._tightest_ms, self._tightest_at_s = limits.max_delay_ms, now_s
+        megacycles = task.cycles / 1e6
+        run_ms = megacycles / (origin.cores * origin.core_ghz)
+        return _Request(task, megacycles, allowed_ms, run_ms > _SHORT_SHARE * self._tightest_ms)
+
+    def _propose(self, requests: list[_Request], hosts: list[Host]) -> list[tuple[int, int]]:
+        """For each task, the host and free cores that would finish it in time, if any."""
         problem = ComputeProblem(
             np.array([request.megacycles for request in requests]),
             np.array([max(request.allowed_ms, 1e-3) for request in requests]),
             np.zeros(len(requests), np.int64),
-            np.array(cores),
+            np.array([host.free_cores for host in hosts]),
             np.array([host.core_ghz for host in hosts]),
             hosts[0].forward_rtt_ms,
         )
         plan = compute.place(problem, self._q, _SEARCH_MS_PER_TASK * len(requests))
-        columns = plan.server.tolist(), plan.cores.tolist(), problem.delay_ms(plan).tolist()
-        left = []
-        for request, server, held, delay_ms in zip(requests, *columns, strict=True):
-            if server == NOBODY:
-                left.append(request)
-                continue
-            way = Way.FORWARDED if server else Way.LOCAL
-            decision = Decision(
-                request.task, hosts[server], held, way, delay_ms, request.allowed_ms
-            )
-            decisions.append(_promise(decision, now_s))
-        return left
+        return list(zip(plan.server.tolist(), plan.cores.tolist(), strict=True))
 
 
 def allocations(update: mec_pb2.HostUpdate, decisions: list[Decision]) -> mec_pb2.Allocations:
@@ -156,17 +166,20 @@ def allocations(update: mec_pb2.HostUpdate, decisions: list[Decision]) -> mec_pb
     return answer
 
 
-def _queue(request: _Request, hosts: list[Host], now_s: float) -> Decision:
-    def at(host: Host) -> Decision:
-        trip_ms = hosts[0].forward_rtt_ms * (host is not hosts[0])
-        run_ms = request.megacycles / (host.cores * host.core_ghz)
-        delay_ms = host.wait_ms(now_s) + run_ms + trip_ms
-        return Decision(request.task, host, host.cores, Way.QUEUED, delay_ms, request.allowed_ms)
-
-    return min(map(at, hosts), key=lambda decision: decision.delay_ms)
+def _option(request: _Request, origin: Host, host: Host, wait_ms: float, cores: int) -> _Option:
+    idle_ms = wait_ms + origin.forward_rtt_ms * (host is not origin)
+    way = Way.QUEUED if wait_ms else Way.LOCAL if host is origin else Way.FORWARDED
+    return _Option(
+        idle_ms + request.megacycles / (cores * host.core_ghz), idle_ms, host, cores, way
+    )
 
 
-def _promise(decision: Decision, now_s: float) -> Decision:
-    task = decision.task
-    decision.host.promises[task.id] = Promise(now_s, decision.cores, task.cycles / 1e6)
-    return decision
+def _fitted(request: _Request, option: _Option) -> Decision:
+    """The option, with a long task's cores cut down to those that it needs."""
+    one_core_ms = request.megacycles / option.host.core_ghz
+    cores = option.cores
+    if request.long:
+        run_ms = _LONG_SHARE * request.allowed_ms - option.idle_ms
+        cores = min(cores, math.ceil(one_core_ms / max(run_ms, 1e-3)))
+    delay_ms = option.idle_ms + one_core_ms / cores
+    return Decision(request.task, option.host, cores, option.way, delay_ms, request.allowed_ms)
