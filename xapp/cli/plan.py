@@ -33,7 +33,9 @@ _PATH = click.Path(path_type=Path)
 @click.option("--report", type=_PATH, help="Also write this self-contained HTML page.")
 @click.option("--save-snapshots", type=_PATH, help="Also write the snapshots as planned.")
 @click.option(
-    "--r-min-mbps", type=float, help="The least rate per UE: a CSV needs it, a snapshot's yields."
+    "--r-min-mbps",
+    type=float,
+    help="Every UE's least rate. A CSV needs it; it replaces a snapshot's.",
 )
 @click.option("--p-max-dbm", type=float, help="CSV: each cell's full power.  [default: 46]")
 @click.option("--p-min-dbm", type=float, help="CSV: each cell's floor.  [default: 30 dB lower]")
@@ -142,7 +144,8 @@ def _from_snapshots(
         for where, snapshot in snapshots.items():
             if snapshot.kind != "interference":
                 raise InputError(f"{where}: a {snapshot.kind} has no R_min; leave out --r-min-mbps")
-            snapshots[where] = snapshot.model_copy(update=given)
+            ues = [ue.model_copy(update={"r_min_mbps": None}) for ue in snapshot.ues]
+            snapshots[where] = snapshot.model_copy(update={**given, "ues": ues})
     return snapshots
 
 
