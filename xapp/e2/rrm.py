@@ -263,7 +263,8 @@ def _ues(table: rrm_pb2.UeTable, cells: Mapping[int, Cell]) -> tuple[Ues, NDArra
     _require_rows(count, *labels, *traffic, table.rsrp, table.neighbour_count)
     _require(cells.keys() >= set(table.cell), "a UE's cell is not the node's")
     ids, cell, slices, five_qi = (np.array(column, np.uint64) for column in labels)
-    throughput_kbps, demand_kbps, time_share = (np.array(c, np.float64) for c in traffic)
+    with np.errstate(invalid="ignore"):  # A signalling NaN is refused below, like any other.
+        throughput_kbps, demand_kbps, time_share = (np.array(c, np.float64) for c in traffic)
 
     listed = _bytes(table.neighbour_count)
     _require(listed.max(initial=0) <= MAX_NEIGHBOURS, f"more than {MAX_NEIGHBOURS} neighbours")

@@ -1,12 +1,13 @@
 """Every setting, defined once. The descriptor's schema and the manual's table come from here."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, Field, IPvAnyAddress, field_validator
+from pydantic import AfterValidator, BaseModel, Field, IPvAnyAddress, field_validator
 
 from xapp.control.downlink.settings import DownlinkSettings
 from xapp.control.policy.types import CellIdentity, PolicyTypeIds, Target
@@ -15,7 +16,14 @@ from xapp.control.urllc.settings import UrllcSettings
 from xapp.errors import InputError
 from xapp.files import Checked, check, read_document
 
-_Url = Annotated[str, Field(pattern=r"^(https?://[^\s/]+(/\S*)?)?$")]
+
+def _check_url(text: str) -> str:
+    if not re.fullmatch(r"(https?://[^\s/]+(/\S*)?)?", text):
+        raise ValueError(f"{text!r} is not a URL; write http://HOST:PORT")
+    return text
+
+
+_Url = Annotated[str, AfterValidator(_check_url)]
 _Port = Annotated[int, Field(ge=0, le=65535)]
 _Name = Annotated[str, Field(pattern="^[a-z0-9]([-a-z0-9]{0,27}[a-z0-9])?$")]
 

@@ -22,6 +22,7 @@ from xapp.interference.power import Outcome, fit_powers
 from xapp.interference.search import STEPS_PER_MS, Ranking, improve
 from xapp.radio.link import Floats
 
+_WATCHED_PERIODS = 2
 _CHANGE_COST = 0.1
 _LEAST_SAVING = 0.03
 """New masks that serve no more UEs must save this share of the power."""
@@ -76,7 +77,7 @@ class CarrierLoop:
         self._plan = grid.allocation({})
         self._to_search: Network | None = None
         self._proposal: Bools | None = None
-        self._searches = 0
+        self._periods = 0
         self.service: Service | None = None
         self.rollbacks = self.mask_changes = 0
 
@@ -89,6 +90,7 @@ class CarrierLoop:
     ) -> dict[int, CellSetting]:
         """Return the settings of the cells under control. `floor_mbps` is by UE id."""
         grid, ues = self.grid, view.ues
+        self._periods += 1
         self._memory.follow(ues.id, ues.cell)
         in_force = grid.allocation(view.in_force)
         network = self._estimator.network(ues, view.fresh, grid.among(view.reporting), in_force)
@@ -135,13 +137,12 @@ class CarrierLoop:
         network, self._to_search = self._to_search, None
         if network is None:
             return
-        self._searches += 1
         harmed, short, radiated_w = fit_powers(network, self._plan.subbands_on).rank
         found = improve(
             network,
             self._plan,
             self._search_steps,
-            self._searches,
+            self._periods,
             ranking=self._ranking,
             change_cost=_CHANGE_COST,
             should_stop=should_stop,
@@ -150,6 +151,10 @@ class CarrierLoop:
             self._proposal = found.allocation.subbands_on
 
     def _may_control(self, view: View, targets: Targets, target_mbps: Floats, now_s: float) -> bool:
+        # The first reports may cover some nodes or a part of a period, and control needs a
+        # fair measure of the service without it.
+        if self._periods <= _WATCHED_PERIODS:
+            return False
         if targets is not self._targets:
             self._targets = targets
             self._rollback.relearn()

@@ -1,0 +1,87 @@
+from xapp.control.subscriptions import Notice, Subscriptions, Wish
+
+WISH = Wish("gnb", 2, b"\x01", None, silence_s=2.0)
+NOTHING = ([], [])
+
+
+def requested(now_s=0.0):
+    subscriptions = Subscriptions()
+    subscriptions.want([WISH], now_s)
+    assert subscriptions.due(now_s) == ([WISH], [])
+    return subscriptions
+
+
+def live():
+    subscriptions = requested()
+    subscriptions.accepted(WISH, "a", 0.0)
+    subscriptions.notified(Notice("a", 7), 0.0)
+    return subscriptions
+
+
+def test_only_its_own_indications_are_heard():
+    subscriptions = live()
+    assert subscriptions.heard("gnb", 7, 0.1) == WISH
+    assert subscriptions.heard("gnb", 8, 0.1) is subscriptions.heard("other", 7, 0.1) is None
+
+
+def test_a_pending_request_is_not_repeated():
+    assert requested().due(100.0) == NOTHING
+
+
+def test_a_notification_may_overtake_the_answer():
+    subscriptions = requested()
+    subscriptions.notified(Notice("a", 7), 0.0)
+    subscriptions.accepted(WISH, "a", 0.0)
+    assert subscriptions.instance_id("gnb") == 7
+
+
+def test_refusals_are_retried_with_a_growing_and_bounded_pause():
+    subscriptions, times_s = requested(), [0.0]
+    for tick in range(1, 200):
+        if times_s[-1] == (tick - 1) / 4:
+            subscriptions.refused(WISH, "503", times_s[-1])
+        if subscriptions.due(tick / 4)[0]:
+            times_s.append(tick / 4)
+    assert times_s[:8] == [0, 0.25, 0.75, 1.75, 3.75, 7.75, 15.75, 23.75]
+
+
+def test_silence_deletes_the_subscription_and_makes_it_anew():
+    subscriptions = live()
+    subscriptions.heard("gnb", 7, 1.0)
+    assert subscriptions.due(2.9) == NOTHING
+    assert subscriptions.due(3.0) == ([], ["a"])
+    assert subscriptions.silenced == {"gnb"}
+    subscriptions.deleted("a")
+    assert subscriptions.due(3.25) == ([WISH], [])
+
+
+def test_a_missing_notification_names_the_http_address():
+    subscriptions = requested()
+    subscriptions.accepted(WISH, "a", 0.0)
+    assert subscriptions.due(8.0) == ([], ["a"])
+    assert "HTTP address" in subscriptions.all[WISH].problem
+
+
+def test_of_inherited_ids_only_those_that_do_not_come_back_are_deleted():
+    subscriptions = requested()
+    subscriptions.inherit("gnb", ["same", "stale"], 0.0)
+    subscriptions.accepted(WISH, "same", 0.1)
+    assert subscriptions.due(0.1) == NOTHING
+    subscriptions.notified(Notice("same", 7), 0.2)
+    assert subscriptions.due(0.2) == ([], ["stale"])
+
+
+def test_a_deletion_is_repeated_until_it_is_confirmed():
+    subscriptions = live()
+    subscriptions.want([], 1.0)
+    assert [subscriptions.due(now_s)[1] for now_s in (1.0, 2.0, 9.0)] == [["a"], [], ["a"]]
+    assert subscriptions.ids() == {"gnb": ["a"]}
+    subscriptions.deleted("a")
+    assert subscriptions.ids() == {}
+
+
+def test_an_answer_to_a_wish_that_has_gone_is_deleted():
+    subscriptions = requested()
+    subscriptions.want([], 0.1)
+    subscriptions.accepted(WISH, "late", 0.2)
+    assert subscriptions.due(0.2) == ([], ["late"])

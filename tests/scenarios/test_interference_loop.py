@@ -1,0 +1,205 @@
+"""The interference loop in virtual time, judged on the simulator's side."""
+
+import numpy as np
+import pytest
+
+from benchmarks.closed_loop import ClosedLoop
+from e2sim import scenarios
+from e2sim.world import queues
+from xapp.proto import rrm_pb2
+
+QUICK = {"downlink": {"search_share": 0.02}}
+
+
+def start(scenario="hex7", settled_s=3.0, **settings):
+    loop = ClosedLoop(scenario, seed=50, **QUICK | settings)
+    loop.run(settled_s)
+    return loop
+
+
+def powers_dbm(loop):
+    return loop.ric.world.controlled.power_dbm.copy()
+
+
+def at_default(loop):
+    world = loop.ric.world
+    return world.controlled.subbands_on.all(axis=1) & (powers_dbm(loop) == world.cells.p_max_dbm)
+
+
+def rates_mbps(loop, seconds):
+    """Each slot's throughput in the controlled arm and in the baseline."""
+    world, bits = loop.ric.world, 0
+    for _ in range(round(seconds * 100)):
+        loop.step(0.01)
+        bits += np.array(
+            [arm.tally[:, queues.SERVED] for arm in (world.controlled, world.arms["baseline"])]
+        )
+    return bits / seconds / 1e6
+
+
+def no_worse_than_without(results):
+    return results["controlled"]["below_r_min"] <= results["baseline"]["below_r_min"]
+
+
+@pytest.mark.parametrize("scenario", ["paper-case1", "hex7", "mobile19"])
+def test_fewer_ues_are_short_at_a_fraction_of_the_power(scenario):
+    results = start(scenario).measure(4)
+    baseline, controlled = results["baseline"], results["controlled"]
+    assert controlled["below_r_min"] < baseline["below_r_min"] / 2
+    assert controlled["radiated_w"] < baseline["radiated_w"] / 4
+    assert results["controls_failed"] == 0
+
+
+@pytest.mark.parametrize("period_ms", [10, 1000])
+def test_the_shortest_and_longest_periods_work(period_ms):
+    results = start(settled_s=period_ms / 100 + 1, period_ms=period_ms).measure(2)
+    assert no_worse_than_without(results)
+    assert results["controlled"]["radiated_w"] < results["baseline"]["radiated_w"] / 2
+
+
+@pytest.mark.parametrize("policies", [{}, {"p": {"r_min_mbps": 5, "scope": {"ue": 2**40}}}])
+def test_no_policy_no_control(policies):
+    loop = start(settled_s=0)
+    loop.set_policies(policies)
+    loop.run(1)
+    assert not loop.sent
+
+
+def test_shadow_mode_plans_and_sends_nothing():
+    loop = start(shadow=True)
+    assert not loop.sent
+    assert any(cell.power_dbm < 40 for plan in loop.controller.plan.values() for cell in plan)
+
+
+def test_deleting_the_policy_restores_the_defaults_within_two_periods():
+    loop = start()
+    assert not at_default(loop).any()
+    loop.set_policies({})
+    loop.run(0.2)
+    assert at_default(loop).all()
+
+
+def test_power_falls_a_step_at_a_time_and_rises_at_once():
+    loop = start("paper-case3", settled_s=0)
+    trace = [loop.run(0.1) or powers_dbm(loop) for _ in range(30)]
+    assert np.diff(trace, axis=0).min() == -1.0
+    loop.set_policies({"rate": {"r_min_mbps": 70}})
+    loop.run(0.2)
+    assert (powers_dbm(loop) > trace[-1] + 3).all()
+
+
+def test_a_target_that_cannot_be_met_harms_nobody():
+    loop = start(settled_s=0)
+    loop.set_policies({"rate": {"r_min_mbps": 12}})
+    loop.run(3)
+    controlled, baseline = rates_mbps(loop, 5)
+    assert (controlled >= 0.9 * np.minimum(baseline, 12)).all()
+    assert (controlled < 12).sum() <= (baseline < 12).sum()
+    assert next(iter(loop.controller.downlink.loops.values())).service.short.any()
+
+
+def test_ues_outside_every_policy_keep_their_rates():
+    loop = start(settled_s=0)
+    loop.set_policies(
+        {"one": {"r_min_mbps": 1, "scope": {"cell": int(loop.ric.world.cells.id[0])}}}
+    )
+    loop.run(3)
+    controlled, baseline = rates_mbps(loop, 5)
+    outside = loop.ric.world.ues.cell > 0
+    assert not at_default(loop).all()
+    assert (controlled[outside] >= 0.9 * baseline[outside]).all()
+
+
+def paper_cells(*ues):
+    """The paper's two cells, whose channel has no fading, with UEs at (x_m, demand_mbps)."""
+    groups = [
+        {"count": 1, "speed_kmh": 0, "around": {"x_m": x_m, "y_m": 0, "radius_m": 1}} | demand
+        for x_m, demand in ues
+    ]
+    scenario = scenarios.load("paper-case3").model_dump(exclude_unset=True)
+    return scenarios.Scenario.model_validate(scenario | {"ues": groups})
+
+
+def test_an_idle_ue_pulls_no_power():
+    busy = [(100, {}), (700, {})]
+    alone, with_idle = (
+        powers_dbm(start(paper_cells(*ues), 7))
+        for ues in (busy, [*busy, (390, {"demand_mbps": 0})])
+    )
+    assert (with_idle <= alone + 1).all()
+
+
+@pytest.mark.parametrize("event", ["arrival", "handover"])
+def test_a_newcomer_or_a_handed_over_ue_is_served_within_three_periods(event):
+    loop = start(paper_cells((100, {}), (700, {})), 5)
+    world = loop.ric.world
+    if event == "arrival":
+        ue = world.add_ue(0, (500, 0))
+    else:
+        ue = int(world.ues.id[0])
+        world.move_ue(ue, (500, 0))
+    loop.run(0.3)
+    assert rates_mbps(loop, 0.1)[0, world.slot_of(ue)] >= 17.82
+
+
+def test_an_exempt_cell_stays_at_its_default():
+    exempt = int(start(settled_s=0).ric.world.cells.id[0])
+    loop = start(exempt_cells=[exempt])
+    assert at_default(loop)[0]
+    assert not at_default(loop).all()
+    assert no_worse_than_without(loop.measure(2))
+
+
+def test_when_the_xapp_dies_every_cell_returns_to_its_default_in_the_same_tick():
+    loop = start()
+    counts = set()
+    for _ in range(200):
+        loop.ric.step(0.01)
+        counts.add(int(at_default(loop).sum()))
+    assert counts == {0, 7}
+
+
+@pytest.mark.parametrize(
+    "fault", ["cut-off", "absurd", "malformed", "ignore-controls", "fail-controls"]
+)
+def test_a_faulty_node_is_planned_at_its_default_and_the_rest_go_on(fault):
+    loop = start()
+    next(iter(loop.ric.nodes.values())).faults = {fault: 1.0}
+    loop.run(2)
+    results = loop.measure(3)
+    assert at_default(loop)[0]
+    assert len(loop.controller.plan) >= 6
+    assert no_worse_than_without(results)
+
+
+def test_a_late_or_absurd_report_never_lowers_power():
+    loop = start("paper-case3", settled_s=0.5)
+    for fault, node in zip(("silent", "absurd"), loop.ric.nodes.values(), strict=True):
+        node.faults = {fault: 1.0}
+    loop.run(0.1)
+    trace = [loop.run(0.01) or powers_dbm(loop) for _ in range(100)]
+    assert np.diff(trace, axis=0).min() >= 0
+    assert at_default(loop).all()
+
+
+@pytest.mark.parametrize("fault", [{"lose-controls": 0.2}, {"lose-acks": 1.0}])
+def test_lost_messages_cost_little(fault):
+    loop = start(settled_s=0)
+    for node in loop.ric.nodes.values():
+        node.faults = fault
+    loop.run(3)
+    results = loop.measure(3)
+    assert no_worse_than_without(results)
+    assert results["controlled"]["radiated_w"] < results["baseline"]["radiated_w"] / 2
+
+
+def test_controls_that_take_traffic_to_zero_are_undone():
+    loop = start(settled_s=0)
+    arm = loop.ric.world.controlled
+    stalled = []
+    for _ in range(500):
+        stalled.append(not at_default(loop).all())
+        arm.ue_cap[:] = 0.0 if stalled[-1] else 1.0
+        loop.step(0.01)
+    assert 0 < sum(stalled) < 160
+    assert rrm_pb2.Control.FromString(loop.sent[-1][2]).lifetime_ms == 0
