@@ -48,7 +48,7 @@ networkPolicy:
   # More peers for the HTTP port, such as a Prometheus outside the platform's namespace:
   #   - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
   httpFrom: []
-  # MEC hosts, for the port in controls.mec.
+  # MEC hosts, for controls.mec_port.
   mecFrom: []
   # More destinations, such as a Redis outside the platform's namespace.
   egressTo: []

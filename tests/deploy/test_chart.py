@@ -18,7 +18,7 @@ MONITORING = {name: {"enabled": True} for name in ("serviceMonitor", "alertRules
 EVERYTHING = {
     "name": "north",
     "image": {"repository": "registry.example.org/ran/rrm", "tag": "1", "pullSecrets": ["key"]},
-    "controls": {"shadow": True, "exempt_cells": [2**36 - 1], "mec": {"port": 50051}},
+    "controls": {"shadow": True, "exempt_cells": [2**36 - 1], "mec_port": 50051},
     "env": {"RRM_PERIOD_MS": 200, "RRM_RMR_TRANSPORT": "builtin"},
     "volumes": [{"name": "models", "configMap": {"name": "models"}}],
     "volumeMounts": [{"name": "models", "mountPath": "/models"}],

@@ -53,7 +53,7 @@ def xapp_address(background, eventually):
         RRM_HTTP_PORT=str(http_port),
         RRM_RMR_PORT="0",
         RRM_ROUTE_PORT="0",
-        RRM_MEC=json.dumps({"port": mec_port}),
+        RRM_MEC_PORT=str(mec_port),
         RRM_TARGETS=json.dumps(list(targets.values())),
         DBAAS_SERVICE_HOST="",
     )

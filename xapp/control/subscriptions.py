@@ -142,6 +142,7 @@ class Subscriptions:
             live[notice.instance_id] = each
             each.state, each.instance_id = State.LIVE, notice.instance_id
             each.due_s = now_s + each.wish.silence_s
+            self._drop_superseded(each.wish.node, now_s)
 
     def heard(self, node: str, instance_id: int, now_s: float) -> Wish | None:
         """Note an indication and return its wish; None if it is not for us."""
@@ -154,6 +155,12 @@ class Subscriptions:
     def instance_id(self, node: str) -> int:
         """That of any live subscription to the node; 0 if there is none."""
         return next(iter(self._live_on(node)), 0)
+
+    def _drop_superseded(self, node: str, now_s: float) -> None:
+        """Once all of a node's requests are answered, no other id of it will come back."""
+        stale = [id_ for id_, (owner, _) in self._unwanted.items() if owner == node]
+        if stale and all(s.state is State.LIVE for s in self.all.values() if s.wish.node == node):
+            self._unwanted |= dict.fromkeys(stale, (node, now_s))
 
     def _live_on(self, node: str) -> Mapping[int, Subscription]:
         return self._live.get(node, {})

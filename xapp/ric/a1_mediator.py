@@ -1,5 +1,7 @@
 """The A1 mediator's REST interface."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -15,15 +17,18 @@ class A1Mediator:
         self._rest = rest
         self._prefix = _PREFIXES[0]
 
+    @property
+    def has_old_path(self) -> bool:
+        """Whether `types` found a mediator from before release I."""
+        return self._prefix != _PREFIXES[0]
+
     async def types(self) -> list[int]:
         """The registered types. Call this first: it learns which release the mediator is."""
         for prefix in dict.fromkeys([self._prefix, *_PREFIXES]):
-            self._prefix = prefix
-            try:
-                return await self._rest.fetch(list[int] | None, "GET", self._path()) or []
-            except PlatformError as error:
-                if error.status != HTTPStatus.NOT_FOUND:
-                    raise
+            with _unless_missing():
+                found = await self._rest.fetch(list[int] | None, "GET", f"{prefix}/policytypes")
+                self._prefix = prefix
+                return list(found or ())
         raise PlatformError(f"{self._rest.peer} serves neither {' nor '.join(_PREFIXES)}")
 
     async def register(self, document: dict[str, Any]) -> None:
@@ -34,7 +39,10 @@ class A1Mediator:
         return await self._rest.fetch(list[str] | None, "GET", path) or []
 
     async def get(self, type_id: int, instance_id: str) -> Any:
-        return await self._rest.fetch(Any, "GET", self._path(type_id, "policies", instance_id))
+        """None if it has been deleted since it was listed."""
+        with _unless_missing():
+            return await self._rest.fetch(Any, "GET", self._path(type_id, "policies", instance_id))
+        return None
 
     async def put(self, type_id: int, instance_id: str, body: Any) -> None:
         await self._rest.call("PUT", self._path(type_id, "policies", instance_id), body)
@@ -50,3 +58,12 @@ class A1Mediator:
 
     def _path(self, *parts: int | str) -> str:
         return "/".join([self._prefix, "policytypes", *(quote(str(p), safe="") for p in parts)])
+
+
+@contextmanager
+def _unless_missing() -> Iterator[None]:
+    try:
+        yield
+    except PlatformError as error:
+        if error.status != HTTPStatus.NOT_FOUND:
+            raise

@@ -1,6 +1,7 @@
 """A1 policy messages over RMR, in the forms of every mediator release."""
 
 import json
+import re
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -43,11 +44,18 @@ def decode_request(data: bytes) -> PolicyRequest:
         raise MessageError(f"A1 request: not JSON: {error}") from None
 
 
-def encode_reply(type_id: int, instance_id: str, handler: str, status: ReplyStatus) -> bytes:
-    """The type id is always a number: the Go mediator panics on the string that it sent."""
+def encode_reply(
+    type_id: int, instance_id: str, handler: str, status: ReplyStatus, release_g: bool = False
+) -> bytes | None:
+    """The type id is always a number: the Go mediator panics on the string that it sent.
+
+    Release G wants the instance id as a number too, so there any other id has no reply.
+    """
+    if release_g and not re.fullmatch("0|[1-9][0-9]{0,14}", instance_id):
+        return None
     reply = {
         "policy_type_id": type_id,
-        "policy_instance_id": instance_id,
+        "policy_instance_id": int(instance_id) if release_g else instance_id,
         "handler_id": handler,
         "status": status,
     }

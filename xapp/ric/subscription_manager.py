@@ -20,6 +20,7 @@ class _Instance(BaseModel):
     instance_id: int = Field(0, alias="E2EventInstanceId", ge=0, le=65535)
     cause: str = Field("", alias="ErrorCause")
     source: str = Field("", alias="ErrorSource")
+    timeout: str = Field("", alias="TimeoutType")
 
 
 class _Notification(_Accepted):
@@ -68,4 +69,5 @@ def decode_notification(data: bytes) -> tuple[str, int, str]:
         fault = error.errors()[0]
         raise MessageError(f"subscription notification: {fault['loc']}: {fault['msg']}") from None
     first = notification.instances[0]
-    return notification.subscription_id, first.instance_id, f"{first.source}: {first.cause[:300]}"
+    cause = f"{first.timeout or first.source}: {first.cause}"
+    return notification.subscription_id, first.instance_id, cause[:300]

@@ -22,7 +22,7 @@ from xapp.ric.app_manager import AppManager
 from xapp.ric.leases import Leases
 from xapp.ric.nodes import E2Manager
 from xapp.ric.rest import Rest
-from xapp.ric.rmr import Message, MessageType, RmrSettings, create_transport
+from xapp.ric.rmr import Message, MessageType, create_transport
 from xapp.ric.sdl import Sdl
 from xapp.ric.subscription_manager import SubscriptionManager
 from xapp.service import a1_link, alarms, descriptor, http, recorder, registration, roster, sharing
@@ -67,10 +67,7 @@ class Xapp:
     ) -> None:
         self._settings, self._stack = settings, stack
         self._rest = partial(Rest, session)
-        environment = {"RMR_BIND_IF": str(settings.bind_address), **os.environ}
-        self._rmr = RmrSettings.from_environment(
-            environment, settings.rmr_port, settings.route_port
-        )
+        self._rmr = descriptor.rmr_settings(settings, os.environ)
         self._transport = create_transport(self._rmr)
         self._sdl = Sdl.from_environment(os.environ, settings.sdl_namespace)
         self._health, self._metrics = Health(), Metrics()

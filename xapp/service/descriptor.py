@@ -1,9 +1,10 @@
-"""The part of the xApp descriptor that the app manager makes routes from."""
+"""How the platform knows the xApp: its RMR address, and the descriptor that routes come from."""
 
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
-from xapp.ric.rmr import MessageType
+from xapp.ric.rmr import MessageType, RmrSettings
 from xapp.service.settings import PORT_SETTINGS, Settings
 
 VERSION = version("rrm-xapp")
@@ -15,6 +16,13 @@ RECEIVED = (
     MessageType.RIC_CONTROL_FAILURE,
     MessageType.A1_POLICY_REQ,
 )
+
+
+def rmr_settings(settings: Settings, environment: Mapping[str, str]) -> RmrSettings:
+    bind = {"RMR_BIND_IF": environment.get("RMR_BIND_IF") or str(settings.bind_address)}
+    return RmrSettings.from_environment(
+        {**environment, **bind}, settings.rmr_port, settings.route_port
+    )
 
 
 def describe(settings: Settings) -> dict[str, Any]:

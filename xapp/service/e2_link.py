@@ -86,6 +86,11 @@ class E2Link:
             return
         self._metrics.foreign.inc()
 
+    def forget(self, node: str) -> None:
+        """A node that comes back is not taken for silent or failing."""
+        self.heard_at_s.pop(node, None)
+        self.problems.pop(node, None)
+
     def notify(self, body: bytes) -> None:
         self.subscriptions.notified(Notice(*decode_notification(body)), time.time())
 

@@ -20,9 +20,13 @@ from xapp.service.store import StoredNode
 log = logging.getLogger(__name__)
 
 DISCOVER_EVERY_S = 0.5
-_UNSUPPORTED = Capabilities(
+UNSUPPORTED = Capabilities(
     limits=("offers neither E2SM-RRM nor E2SM-KPM; enable one in its E2 agent",)
 )
+
+
+def matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 @dataclass(slots=True)
@@ -90,6 +94,7 @@ class Roster:
         held = set(self.held())
         for name in self._attached.keys() - held:
             self._detach(name)
+            self._link.forget(name)
             log.info("node %s: %s", name, "lease lost" if name in self.connected else "gone")
         for name in stored.keys() & held - self._attached.keys():
             self._attach(self.connected[name], stored[name], time.time())
@@ -127,7 +132,7 @@ class Roster:
         return nodes
 
     def _matches(self, name: str) -> bool:
-        return any(fnmatchcase(name, pattern) for pattern in self._patterns)
+        return matches(name, self._patterns)
 
     async def _fetch(self, manager: E2Manager, name: str) -> None:
         try:
@@ -137,7 +142,7 @@ class Roster:
 
     def _attach(self, node: Node, stored: StoredNode, since_s: float) -> None:
         now_s = time.time()
-        attached = self._attached[node.name] = _Attached(node, since_s, _UNSUPPORTED)
+        attached = self._attached[node.name] = _Attached(node, since_s, UNSUPPORTED)
         self._link.subscriptions.inherit(node.name, stored.subscriptions, now_s)
         # What this process knew counts where Redis has nothing.
         dumps = self._parted.pop(node.name, stored).loops | stored.loops

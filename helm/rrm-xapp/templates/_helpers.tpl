@@ -89,8 +89,3 @@ terminationMessagePolicy: FallbackToLogsOnError
 - {setting: a1_mediator_url, component: a1mediator, port: 10000, simulated: 10000}
 - {setting: alarm_manager_url, component: alarmmanager, port: 8080, simulated: 8081}
 {{- end -}}
-
-{{/* Empty when MEC hosts are not served. */}}
-{{- define "rrm.mecPort" -}}
-{{- dig "mec" "port" "" .Values.controls -}}
-{{- end -}}

@@ -48,7 +48,7 @@ spec:
             - {name: http, containerPort: {{ .Values.ports.http }}}
             - {name: rmrdata, containerPort: {{ .Values.ports.rmrData }}}
             - {name: rmrroute, containerPort: {{ .Values.ports.rmrRoute }}}
-            {{- with include "rrm.mecPort" . }}
+            {{- with .Values.controls.mec_port }}
             - {name: mec, containerPort: {{ . }}}
             {{- end }}
           startupProbe:

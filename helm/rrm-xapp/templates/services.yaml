@@ -1,7 +1,7 @@
 {{- $services := dict
   "http" (dict "http" .Values.ports.http)
   "rmr" (dict "rmrdata" .Values.ports.rmrData "rmrroute" .Values.ports.rmrRoute) }}
-{{- with include "rrm.mecPort" . }}
+{{- with .Values.controls.mec_port }}
 {{- $_ := set $services "mec" (dict "mec" .) }}
 {{- end }}
 {{- range $suffix, $ports := $services }}

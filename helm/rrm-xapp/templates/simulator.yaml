@@ -48,7 +48,7 @@ spec:
             - --advertise={{ $name }}-e2sim.{{ $.Release.Namespace }}
             - --usual-ports
             - --api-port={{ $ports.api }}
-            {{- with include "rrm.mecPort" $ }}
+            {{- with $.Values.controls.mec_port }}
             - --mec={{ include "rrm.service" $ }}-mec.{{ $.Release.Namespace }}:{{ . }}
             {{- end }}
           readinessProbe:

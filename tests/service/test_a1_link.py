@@ -1,0 +1,124 @@
+"""The xApp's side of A1, against each release of the simulated mediator."""
+
+import asyncio
+from types import SimpleNamespace
+
+import aiohttp
+import pytest
+
+from e2sim.platform import Platform, PlatformSettings
+from tests.rmr.waiting import until
+from xapp.control.policy.book import PolicyBook, PolicyKey
+from xapp.ric.a1_mediator import A1Mediator
+from xapp.ric.app_manager import AppManager
+from xapp.ric.rest import Rest
+from xapp.ric.rmr import BuiltinTransport, MessageType, RmrSettings
+from xapp.service.a1_link import A1Link
+from xapp.service.descriptor import describe
+from xapp.service.health import Health
+from xapp.service.policy_admin import PolicyAdmin
+from xapp.service.settings import Settings
+
+TYPE = 20100
+BODY = {"r_min_mbps": 1}
+
+
+@pytest.fixture
+def release():
+    return "I"
+
+
+@pytest.fixture
+async def rig(release):
+    platform = Platform(PlatformSettings(a1_release=release))
+    await platform.start()
+    urls = platform.addresses()
+    transport = BuiltinTransport(RmrSettings(0, 0))
+    rig = SimpleNamespace(platform=platform, deaf=False)
+    await transport.start(lambda message: rig.deaf or rig.link.receive(message))
+    settings = Settings(
+        a1_mediator_url=urls["RRM_A1_MEDIATOR_URL"], route_port=transport.route_port
+    )
+    rig.book = PolicyBook(settings.policy_types)
+    rig.link = A1Link(settings, rig.book, transport, Health())
+    async with aiohttp.ClientSession() as session:
+        rig.mediator = A1Mediator(Rest(session, "A1 mediator", settings.a1_mediator_url))
+        await PolicyAdmin(rig.mediator, settings.policy_types).register()
+        apps = AppManager(Rest(session, "", urls["RRM_APP_MANAGER_URL"]), describe(settings))
+        await apps.register("127.0.0.1:1", f"127.0.0.1:{transport.data_port}")
+        await until(lambda: transport.has_route(MessageType.A1_POLICY_RESP))
+        yield rig
+    await transport.close()
+    await platform.close()
+
+
+async def check(rig):
+    await rig.link.check(rig.mediator)
+    rig.link.tick()
+
+
+async def await_status(rig, name, enforced):
+    async with asyncio.timeout(20):
+        while await rig.mediator.is_enforced(TYPE, name) != enforced:
+            await check(rig)
+
+
+@pytest.mark.parametrize("release", "FGHI")
+async def test_each_release_gets_replies_that_it_can_read(rig, caplog):
+    await rig.mediator.put(TYPE, "rate", BODY)
+    await rig.mediator.put(TYPE, "12", BODY)
+    await await_status(rig, "12", True)
+    await rig.mediator.delete(TYPE, "12")
+    await until(lambda: list(rig.book.entries) == [PolicyKey(TYPE, "rate")])
+    assert "The real A1 mediator" not in caplog.text
+
+
+async def test_a_policy_that_cannot_be_enforced_is_reported_so(rig):
+    body = {"scope": {"qosId": {"5qI": 9}}, "qosObjectives": {"priorityLevel": 1}}
+    await rig.mediator.put(TYPE + 1, "empty", body)
+    await rig.mediator.put(TYPE, "rate", BODY)
+    await await_status(rig, "rate", True)
+    assert not await rig.mediator.is_enforced(TYPE + 1, "empty")
+    refused, _ = rig.link.describe()
+    assert (refused.state, "give gfbr or pdb" in refused.note) == ("refused", True)
+
+
+async def test_changes_whose_messages_were_lost_are_found_a_few_at_a_time(rig):
+    rig.deaf = True
+    names = [f"p{number}" for number in range(40)]
+    for name in names:
+        await rig.mediator.put(TYPE, name, BODY)
+    await check(rig)
+    assert len(rig.book.entries) == 40
+
+    await rig.mediator.delete(TYPE, names.pop())
+    for name in names:
+        await rig.mediator.put(TYPE, name, {"r_min_mbps": 2})
+    updated = []
+    for _ in range(3):
+        await check(rig)
+        updated.append(sum(entry.body != BODY for entry in rig.book.entries.values()))
+    assert updated == [13, 26, 39] == [13, 26, len(rig.book.entries)]
+
+
+async def test_a_policy_that_came_from_another_shard_gets_its_reply(rig):
+    rig.deaf = True
+    await rig.mediator.put(TYPE, "rate", BODY)
+    rig.book.adopt({PolicyKey(TYPE, "rate"): BODY}, 1.0)
+    assert not await rig.mediator.is_enforced(TYPE, "rate")
+    await await_status(rig, "rate", True)
+
+
+async def test_policies_outlast_a_mediator_that_is_down_or_has_lost_its_database(rig):
+    await rig.mediator.put(TYPE, "rate", BODY)
+    await await_status(rig, "rate", True)
+    await check(rig)
+    rig.deaf = True
+    await rig.mediator.delete(TYPE, "rate")
+    url = f"{rig.platform.addresses()['RRM_A1_MEDIATOR_URL']}/A1-P/v2/policytypes/{TYPE}"
+    async with aiohttp.request("DELETE", url) as response:
+        assert response.status == 204
+    await check(rig)
+    await rig.platform.stop("a1_mediator")
+    await check(rig)
+    assert list(rig.book.entries) == [PolicyKey(TYPE, "rate")]

@@ -1,0 +1,35 @@
+import aiohttp
+
+from e2sim.platform import Platform
+from xapp.ric.alarm_manager import AlarmManager
+from xapp.ric.rest import Rest
+from xapp.service.alarms import Alarms
+from xapp.service.health import Health
+from xapp.service.status import NodeStatus, Status, UeStatus
+
+
+async def test_a_lasting_condition_is_raised_and_cleared_across_a_restart():
+    troubled = Status("x", "1", 0.0, False, 100, "EARTH", nodes=[NodeStatus("gnb", "silent")])
+    troubled.ues = [UeStatus("1", "cell", 1.0, 2.0, short=True)]
+    platform, health = Platform(), Health()
+    await platform.start()
+
+    def raised():
+        return {alarm["identifyingInfo"] for alarm in platform.alarms()}
+
+    async with aiohttp.ClientSession() as session:
+        rest = Rest(session, "alarm manager", platform.addresses()["RRM_ALARM_MANAGER_URL"])
+        alarms = Alarms(AlarmManager(rest, "x"), health)
+        for _ in range(4):
+            await alarms.check(troubled)
+        assert raised() == {"gnb"}
+        await alarms.check(troubled)
+        assert raised() == {"gnb", "rate in cell"}
+
+        await platform.stop("alarm_manager")
+        await alarms.check(None)
+        assert "cannot reach" in health.faults["alarm_manager"]
+        await platform.resume("alarm_manager")
+        await alarms.check(None)
+        assert raised() == set()
+    await platform.close()
