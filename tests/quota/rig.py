@@ -147,13 +147,15 @@ class Rig:
         self._answers.append((on_outcome, outcome))
 
 
-def two_slices(**quota):
+def two_slices_scenario(**quota):
     """UEs 1 to 3 have no target. UE 4, in its own slice, wants half as much again as it gets."""
-    return Rig(
-        cell(
-            {"count": 3},
-            {"slice": {"sst": 2}},
-            targets={"rate": {"scope": {"slice": {"sst": 2}}, "r_min_mbps": 42}},
-            **{"slices": [{"sst": 1}, {"sst": 2, "ues": [4]}]} | quota,
-        )
+    return cell(
+        {"count": 3},
+        {"slice": {"sst": 2}},
+        targets={"rate": {"scope": {"slice": {"sst": 2}}, "r_min_mbps": 42}},
+        **{"slices": [{"sst": 1}, {"sst": 2, "ues": [4]}]} | quota,
     )
+
+
+def two_slices(**quota):
+    return Rig(two_slices_scenario(**quota))

@@ -56,6 +56,11 @@ def test_a_ue_keeps_its_share_once_its_backlog_is_gone():
     assert results["controlled"]["below_r_min_100ms"] < 0.1
 
 
+def test_a_slice_keeps_its_configured_minimum():
+    rig = two_slices(slices=[{"sst": 1, "min_ratio": 52}, {"sst": 2, "ues": [4]}])
+    assert rig.start().run(3).caps() == {"sst 1": 26 / 51}
+
+
 def test_no_policy_no_control(rig):
     rig.delete("rate")
     assert rig.start().run(2).requests == []

@@ -33,7 +33,7 @@ def test_the_served_get_their_need_and_no_target_is_harmed(cell, data):
     count = len(cell.need)
     group = data.draw(st.lists(st.integers(UNCAPPED, count), min_size=count, max_size=count))
     for each in (cell, claims(cell.demand, cell.need, group)):
-        shares = divide(each, 100, LEAST)
+        shares = divide(each, 100, np.full(count, LEAST))
         before, after = scheduled(each.demand, np.inf), scheduled(each.demand, shares.cap)
         owed = np.where(shares.served, np.minimum(each.need, each.demand), before)
         assert (after >= np.maximum(owed, np.minimum(before, LEAST)) - 0.01).all()
@@ -47,9 +47,9 @@ def test_no_choice_of_ues_serves_more(cell):
     price = np.maximum(np.minimum(cell.demand, cell.need * LEAST_MARGIN), np.minimum(before, LEAST))
     choices = map(np.array, itertools.product([False, True], repeat=len(before)))
     best = max(each.sum() for each in choices if np.where(each, price, before).sum() < 100 + 1e-6)
-    assert divide(cell, 100, LEAST).served.sum() >= best
+    assert divide(cell, 100, np.full(len(price), LEAST)).served.sum() >= best
 
 
 def test_nothing_is_capped_when_all_are_served_or_none_can_be():
     for need in ([20, 20, 0], [99, 0, 0]):
-        assert np.isinf(divide(claims([np.inf] * 3, need), 100, LEAST).cap).all()
+        assert np.isinf(divide(claims([np.inf] * 3, need), 100, np.full(3, LEAST)).cap).all()

@@ -14,7 +14,7 @@ from xapp.e2.lengths import read_prefixed
 from xapp.errors import MessageError
 
 MAX_BYTES = 8 * 2**20
-MAX_RECORDS = 2**20
+MAX_RECORDS = 2**18
 
 UE_TYPES = (
     "gNB-UEID",
@@ -43,6 +43,7 @@ RECORD = np.dtype(
     align=True,
 )
 
+_MOST_CACHED_BYTES = 16_384
 _FORMAT_3_START = 0x4000
 _PADDING = bytes(kpm_scan.PADDING)
 
@@ -151,8 +152,12 @@ def _measurement(item: dict[str, Any], label: dict[str, Any]) -> Measurement:
     return Measurement(name, number, asn1.plain(members))
 
 
-@functools.lru_cache(maxsize=32)
 def _names(data: bytes) -> tuple[Measurement, ...]:
+    return (_read_names if len(data) <= _MOST_CACHED_BYTES else _read_names.__wrapped__)(data)
+
+
+@functools.lru_cache(maxsize=64)
+def _read_names(data: bytes) -> tuple[Measurement, ...]:
     return tuple(
         _measurement(item, entry["measLabel"])
         for item in asn1.decode("kpm", "MeasurementInfoList", data)

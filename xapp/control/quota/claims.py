@@ -60,7 +60,8 @@ class Estimator:
 
     def __init__(self, period_s: float) -> None:
         self.capacity = 100.0
-        self._rounded_away = _MOST_ROUNDED_AWAY / 2
+        self.rounded_away = _MOST_ROUNDED_AWAY / 2
+        """What a reported share lacks, on average."""
         self._weight = 1 - math.exp(-period_s / _SMOOTHING_S)
         self._tracks: dict[int, _Track] = {}
 
@@ -96,12 +97,12 @@ class Estimator:
         full = (backlogged & np.isinf(caps)).any()
         if full:
             lost = (100 - share.sum()) / max(active.sum(), 1)
-            self._rounded_away = min(max(lost, 0), _MOST_ROUNDED_AWAY)
-        share += self._rounded_away * active
+            self.rounded_away = min(max(lost, 0), _MOST_ROUNDED_AWAY)
+        share += self.rounded_away * active
         # Counting a capped UE at its cap closes the loop over the rounding of the cap itself.
         share = np.where(backlogged & (np.abs(caps - share) <= _NEAR_CAP), caps, share)
         if full:
-            explained = self._rounded_away < _MOST_ROUNDED_AWAY
+            explained = self.rounded_away < _MOST_ROUNDED_AWAY
             self.capacity = max(float(share.sum()), 100.0 * explained)
         return np.where(active, np.maximum(share, _LEAST_SHARE), share)
 

@@ -52,7 +52,7 @@ class Controller:
         self._estimator = Estimator(self._period_s)
         self._trusted: set[int] = set()
         self._doubts = 0
-        self._watches: list[_Watch] = []
+        self._watch: _Watch | None = None
         self._pause_s, self._paused_until_s = _FIRST_PAUSE_S, 0.0
 
     def default(self, key: Key) -> int:
@@ -61,7 +61,7 @@ class Controller:
     def stand_back(self, trouble: str | None = None) -> None:
         """Restore the defaults."""
         self.levers.restore()
-        self.goals, self.unserved, self._watches, self.trouble = {}, [], [], trouble
+        self.goals, self.unserved, self._watch, self.trouble = {}, [], None, trouble
 
     def decide(self, ues: Sequence[Ue], now_s: float) -> None:
         """Take one period's readings."""
@@ -135,8 +135,9 @@ class Controller:
             if goal > current:
                 ratio = goal
             elif goal < current - _DEAD_BAND and confirmed[key]:
-                ratio = max(goal, min(current, math.ceil(used[key])) - self._settings.step)
-                lowered |= {ue.id: ratio / max(ratio, used[key]) for ue in groups[key]}
+                share = min(current, used[key] + self._estimator.rounded_away * len(groups[key]))
+                ratio = max(goal, math.ceil(share) - self._settings.step)
+                lowered |= {ue.id: ratio / max(ratio, share) for ue in groups[key]}
             if key not in benched:
                 self.levers.want(key, ratio, default, now_s)
                 kept.append(key)
@@ -145,7 +146,8 @@ class Controller:
             until_s = now_s + _WATCHED_PERIODS * self._period_s + _ARRIVAL_S
             busy = [ue for ue in ues if ue.backlogged]
             expected_mbps = {ue.id: ue.reading.rate_mbps * lowered.get(ue.id, 1) for ue in busy}
-            self._watches.append(_Watch(until_s, expected_mbps, set(lowered)))
+            earlier = self._watch.capped if self._watch else set()
+            self._watch = _Watch(until_s, expected_mbps, earlier | lowered.keys())
 
     def _plan(
         self,
@@ -158,14 +160,15 @@ class Controller:
         row_of = {ue.id: row for row, ue in enumerate(ues)}
         rows = {key: [row_of[ue.id] for ue in members] for key, members in groups.items()}
         group, caps = np.full(len(ues), UNCAPPED), np.full(len(ues), np.inf)
+        least = np.zeros(len(ues))
         for index, (key, members) in enumerate(groups.items()):
-            group[rows[key]] = index
+            group[rows[key]], least[rows[key]] = index, self._least(key) / len(members)
             if key in in_force:
                 light = sum(ue.reading.share for ue in members if not ue.backlogged)
                 heavy = sum(ue.backlogged for ue in members)
                 caps[rows[key]] = max(in_force[key] - light, 1) / max(heavy, 1)
         claims = self._estimator.claims(ues, caps, group, now_s)
-        shares = divide(claims, self._estimator.capacity, self._settings.least_ratio)
+        shares = divide(claims, self._estimator.capacity, least)
         self.unserved = [ue.id for ue, served in zip(ues, shares.served, strict=True) if not served]
         for ue_id in self.unserved:
             self._estimator.refused(ue_id, now_s)
@@ -178,23 +181,22 @@ class Controller:
             total = max(np.minimum(claims.demand[members_rows], cap).sum(), cap.max())
             if not shares.served[members_rows].all() or any(ue.late for ue in groups[key]):
                 total += _WHOLE_PRB
-            least = self._settings.least_ratio
-            if key.kind == "slice":
-                least = max(least, self._settings.slice(key.id).min_ratio)
-            goal = max(least, round(min(total, _FULL)))
+            goal = max(self._least(key), round(min(total, _FULL)))
             if goal < self.default(key):
                 goals[key] = goal
         return goals
 
+    def _least(self, key: Key) -> int:
+        guaranteed = self._settings.slice(key.id).min_ratio if key.kind == "slice" else 0
+        return max(self._settings.least_ratio, guaranteed)
+
     def _collapsed(self, ues: Sequence[Ue], now_s: float) -> bool:
-        """Whether a recent step starved a UE that it capped, or most of those with a backlog."""
-        self._watches = [watch for watch in self._watches if watch.until_s >= now_s]
-        for _, expected_mbps, capped in self._watches:
-            fallen = {
-                ue.id
-                for ue in ues
-                if ue.reading.rate_mbps < _COLLAPSE * expected_mbps.get(ue.id, 0)
-            }
-            if fallen & capped or 2 * len(fallen) > len(expected_mbps):
-                return True
-        return False
+        """Whether the last steps starved a UE that they capped, or most of those with a backlog."""
+        if self._watch is None or self._watch.until_s < now_s:
+            self._watch = None
+            return False
+        _, expected_mbps, capped = self._watch
+        fallen = {
+            ue.id for ue in ues if ue.reading.rate_mbps < _COLLAPSE * expected_mbps.get(ue.id, 0)
+        }
+        return bool(fallen & capped) or 2 * len(fallen) > len(expected_mbps)

@@ -46,14 +46,15 @@ def fair_level(demand: Floats, capacity: float) -> float:
     return _largest(lambda level: np.minimum(demand, level).sum() <= capacity, 0, capacity)
 
 
-def divide(claims: Claims, capacity: float, least: float) -> Shares:
+def divide(claims: Claims, capacity: float, least: Floats) -> Shares:
     """Serve the cheapest targets that fit, and leave the other targets their uncontrolled share.
 
     What is left goes first to margins, and then evenly to the UEs that gave way. A UE without a
-    target keeps at least `least`.
+    target keeps at least its `least`.
     """
     demand, need, reserve = claims.demand, claims.need, claims.reserve
     fair = fair_level(demand, capacity)
+    floor = np.minimum(least, fair)
     price = np.maximum(np.minimum(demand, need * LEAST_MARGIN), reserve)
     needy = np.flatnonzero(price > fair + _ROUNDING)
     needy = needy[np.argsort(price[needy], kind="stable")]
@@ -65,19 +66,18 @@ def divide(claims: Claims, capacity: float, least: float) -> Shares:
 
     def caps(served: NDArray[np.bool_], margin: float, level: float) -> Floats:
         own = np.where(served, np.maximum(np.minimum(demand, need * margin), reserve), fair)
-        return np.maximum(_spread(own, claims.group), level)
+        return np.maximum(_spread(np.maximum(own, floor), claims.group), level)
 
     def fits(served: NDArray[np.bool_], margin: float, level: float) -> bool:
         use = np.maximum(np.minimum(demand, caps(served, margin, level)), reserve * served)
         return bool(use.sum() <= capacity + _ROUNDING)
 
-    floor = min(least, fair)
-    count = _largest(lambda n: fits(choose(n), LEAST_MARGIN, floor), 0, len(needy) + 0.5)
+    count = _largest(lambda n: fits(choose(n), LEAST_MARGIN, 0), 0, len(needy) + 0.5)
     served = choose(count)
     if count < 1:
         return Shares(np.full(len(demand), np.inf), served)
-    margin = _largest(lambda each: fits(served, each, floor), LEAST_MARGIN, _FULL_MARGIN)
-    cap = caps(served, margin, _largest(lambda each: fits(served, margin, each), floor, capacity))
+    margin = _largest(lambda each: fits(served, each, 0), LEAST_MARGIN, _FULL_MARGIN)
+    cap = caps(served, margin, _largest(lambda each: fits(served, margin, each), 0, capacity))
     # The UE that needs most takes whatever the others leave, so that no PRB lies idle.
     hungry = np.isinf(demand) | (served & (price > fair + _ROUNDING))
     cap[cap >= cap.max(where=hungry, initial=0) - _ROUNDING] = np.inf
