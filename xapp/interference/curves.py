@@ -6,8 +6,8 @@ No bin holds two CQI thresholds, and one comparison makes the look-up exact.
 
 import numpy as np
 
-from xapp.interference.compiled import inlined
 from xapp.interference.network import ROUNDING
+from xapp.jit import inlined
 from xapp.radio.link import CQI_BPS_PER_HZ, CQI_SINR
 
 _SHIFT = 49

@@ -15,6 +15,8 @@ LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 _REFERENCE_DB = 31.0
 """How far one resource element's power is below the cell's."""
 _PICO_DB = 16.0
+_EDGE_SNR_DB = 8.0, 25.0
+"""The range of the 5th-percentile SNR at full power, which sets the noise."""
 
 
 def generate(
@@ -50,12 +52,15 @@ def generate(
         loss_db += np.minimum(12 * (off_axis_deg / 70) ** 2, 25) - 8
     rsrp_dbm = (p_max_dbm - _REFERENCE_DB - loss_db).round(1)
     strongest = np.argsort(-rsrp_dbm, axis=1)[:, : neighbours + 1]
+    bandwidth_mhz = rng.choice([10.0, 20.0, 40.0, 100.0])
+    edge_dbm = np.quantile(rsrp_dbm.max(axis=1), 0.05) + _REFERENCE_DB
+    noise_dbm = edge_dbm - rng.uniform(*_EDGE_SNR_DB)
 
     snapshot = Snapshot(
         name=f"{layout}{cells}/{seed}",
-        bandwidth_mhz=rng.choice([10.0, 20.0, 40.0, 100.0]),
+        bandwidth_mhz=bandwidth_mhz,
         subbands=subbands,
-        noise_dbm_per_hz=rng.uniform(-172, -164),
+        noise_dbm_per_hz=round(noise_dbm - 10 * np.log10(bandwidth_mhz * 1e6), 1),
         power_step_db=rng.choice([0.5, 0.5, 1.0]),
         r_min_mbps=0,
         cells=[

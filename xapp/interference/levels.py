@@ -1,20 +1,22 @@
 """The power loop: each cell takes the least level that serves its UEs, until none changes.
 
 A UE's rate rises with its own cell's power and falls with the others'. So lifting cells from
-their floors ends at the least levels that serve everyone, if any do (Yates, IEEE JSAC 13(7),
-1995). The loop is incremental: a change marks the UEs that it can affect and queues their cells,
-and `undo` takes back everything since the last `commit`.
+their floors ends at the least levels that meet every demand, if any do. The loop is incremental:
+a change marks the UEs that it can affect and queues their cells, and `undo` takes back every
+change of level since the last `commit`.
 """
+
+import math
 
 import numpy as np
 
-from xapp.interference.compiled import inlined, inner
 from xapp.interference.curves import efficiency
-from xapp.interference.state import QUEUE, TOUCHED, WAVE, State
+from xapp.interference.state import QUEUE, TOUCHED, WAVE, State, plain
+from xapp.jit import inlined, inner
 
-# Waves in which levels may fall as well as rise. Rises alone cannot cycle, so the loop ends.
-FALLING_WAVES = 4
-_CHECK_WORK = 6
+# For how many waves levels may fall as well as rise. Rises alone cannot cycle, so the loop ends.
+RISE_AND_FALL, RISE_ONLY = plain(8), plain(0)
+_FIRST = plain(0)
 
 
 @inlined
@@ -23,9 +25,9 @@ def rate(s: State, k: int, u: int, level: int) -> float:
     power, size = s.ladder[np.uint32(level)], s.cells[k].size
     total = 0.0
     for i in range(size):
-        channel = s.channels[u, s.bands[k, i]]
+        channel = s.channels[u, s.bands[np.uint32(k), i]]
         total += efficiency(power * channel.gain / channel.interference)
-    s.totals[0].work += size + _CHECK_WORK
+    s.totals[0].work += size + 8
     return total
 
 
@@ -47,14 +49,14 @@ def least_level(s: State, k: int, u: int, demand: float, low: int, guess: int) -
 @inlined
 def _touch(s: State, k: int) -> None:
     cell, totals = s.cells[k], s.totals[0]
-    if cell.saved < 0:
-        cell.saved, cell.saved_witness = cell.level, cell.witness
+    if cell.saved_level < 0:
+        cell.saved_level, cell.saved_witness = cell.level, cell.witness
         s.lists[TOUCHED, totals.touched] = k
         totals.touched += 1
 
 
 @inner
-def needed_level(s: State, k: int, low: int, check_all: bool) -> int:
+def _needed_level(s: State, k: int, low: int) -> int:
     """The least level from `low` that serves the whole cell under the present interference."""
     cell = s.cells[k]
     if cell.first_ue == cell.end_ue:
@@ -63,8 +65,8 @@ def needed_level(s: State, k: int, low: int, check_all: bool) -> int:
     level = least_level(s, k, witness, s.ues[witness].demand, low, cell.level)
     for u in range(cell.first_ue, cell.end_ue):
         ue = s.ues[u]
-        if (check_all or ue.stale or level < cell.level) and u != witness:
-            needed = least_level(s, k, u, ue.demand, level, level)
+        if (ue.stale or level < cell.level) and u != witness:
+            needed = least_level(s, k, np.uint32(u), ue.demand, level, level)
             if needed > level:
                 _touch(s, k)
                 level, cell.witness = needed, u
@@ -73,11 +75,27 @@ def needed_level(s: State, k: int, low: int, check_all: bool) -> int:
 
 
 @inlined
-def cell_cost_w(s: State, k: int, level: int) -> float:
+def fresh_level(s: State, k: int) -> int:
+    """The level that a cell needs after a change to its own mask or demands."""
+    cell = s.cells[k]
+    for u in range(cell.first_ue, cell.end_ue):
+        s.ues[u].stale = True
+    return _needed_level(s, k, cell.floor)
+
+
+@inlined
+def cell_cost_w(s: State, k: int, size: int, need: float) -> float:
     """Radiated power plus the charge for any excess."""
-    cell, top = s.cells[k], s.totals[0].top
-    radiated_w = cell.subband_w * cell.size * s.ladder[min(level, top)]
-    return float(radiated_w + cell.charge_w * max(level - top, 0))
+    cell = s.cells[k]
+    if need <= 1:
+        return float(cell.subband_w * size * need)
+    return float(cell.subband_w * size + cell.charge_w * math.log(need))
+
+
+@inlined
+def _cost_of_level_w(s: State, k: int, level: int) -> float:
+    size, need = _FIRST + s.cells[k].size, s.cells[k].need
+    return cell_cost_w(s, k, size, s.ladder[level]) - cell_cost_w(s, k, size, need)
 
 
 @inlined
@@ -89,105 +107,124 @@ def enqueue(s: State, k: int) -> None:
         totals.queued += 1
 
 
-@inner
-def radiate(s: State, k: int, first: int, end: int, change: float, notify: bool) -> None:
-    """Change what cell `k` sends on `bands[k, first:end]`, and tell its listeners if asked."""
+@inlined
+def radiate(s: State, k: int, first: int, end: int, change: float) -> None:
+    """Change what cell `k` sends on `bands[k, first:end]`."""
     cell = s.cells[k]
-    for i in range(np.uint32(first), np.uint32(end)):
+    for i in range(first, end):
         band = s.bands[k, i]
         for at in range(cell.first_link, cell.end_link):
             link = s.links[at]
             s.channels[link.ue, band].interference += change * link.gain
-    s.totals[0].work += (cell.end_link - cell.first_link) * (end - first + notify) // 2
-    if notify:
-        for at in range(cell.first_link, cell.end_link):
-            link = s.links[at]
-            if change > 0:
-                s.ues[link.ue].stale = True
-                enqueue(s, link.cell)
-            elif s.cells[link.cell].witness == link.ue:
-                enqueue(s, link.cell)
+    s.totals[0].work += (cell.end_link - cell.first_link + 8) * (end - first) * 3 // 4
 
 
 @inner
-def set_level(s: State, k: int, level: int, notify: bool) -> None:
-    cell, totals = s.cells[k], s.totals[0]
-    _touch(s, k)
-    totals.cost_w += cell_cost_w(s, k, level) - cell_cost_w(s, k, cell.level)
-    power = s.ladder[min(level, totals.top)]
+def alert(s: State, k: int, louder: bool) -> None:
+    """Queue the cells that may need another level now that cell `k` is louder, or quieter."""
+    cell = s.cells[k]
+    for at in range(cell.first_link, cell.end_link):
+        link = s.links[at]
+        if louder:
+            s.ues[link.ue].stale = True
+        if louder or s.cells[link.cell].witness == link.ue:
+            enqueue(s, link.cell)
+    s.totals[0].work += 2 * (cell.end_link - cell.first_link) + 20
+
+
+@inner
+def set_need(s: State, k: int, need: float) -> None:
+    """Send as much of this power as the cell can."""
+    cell, power = s.cells[k], min(need, 1.0)
     if power != cell.power:
-        radiate(s, k, np.int64(0), np.int64(cell.size), power - cell.power, notify)
-    cell.level, cell.power = level, power
+        radiate(s, k, _FIRST, _FIRST + cell.size, power - cell.power)
+    cell.need, cell.power = need, power
 
 
 @inner
-def settle(s: State, falling_waves: int, limit_w: float) -> bool:
-    """Run the loop in waves. Give up, leaving the rest queued, once it looks dearer than the limit."""
+def set_level(s: State, k: int, level: int) -> None:
+    cell = s.cells[k]
+    _touch(s, k)
+    s.totals[0].cost_w += _cost_of_level_w(s, k, level)
+    before, cell.level = cell.power, level
+    set_need(s, k, s.ladder[level])
+    if cell.power != before:
+        alert(s, k, cell.power > before)
+
+
+@inner
+def settle(s: State, falling_waves: int, limit_w: float) -> float:
+    """Run the loop in waves, and return the cost.
+
+    Once a wave's changes, with their priced effect on others, would pass the limit, stop and
+    return that estimate instead; the caller must then undo.
+    """
     totals = s.totals[0]
     while totals.queued:
         changes, expected_w = 0, totals.cost_w
         for i in range(totals.queued):
-            k = np.int64(s.lists[QUEUE, i])
+            k = s.lists[QUEUE, i]
             cell = s.cells[k]
             cell.queued = False
-            low = cell.floor if falling_waves > 0 else cell.level
-            cell.wanted = level = needed_level(s, k, np.int64(low), np.bool_(False))
-            if level != cell.level:
+            cell.wanted = _needed_level(s, k, cell.floor if falling_waves > 0 else cell.level)
+            if cell.wanted != cell.level:
                 s.lists[WAVE, changes] = k
                 changes += 1
-                expected_w += cell_cost_w(s, k, level) - cell_cost_w(s, k, cell.level)
-                expected_w += cell.nuisance_w * (s.ladder[min(level, totals.top)] - cell.power)
+                expected_w += _cost_of_level_w(s, k, cell.wanted)
+                expected_w += cell.nuisance_w * (min(s.ladder[cell.wanted], 1.0) - cell.power)
+        totals.work += 25 * totals.queued
         totals.queued = 0
         if expected_w > limit_w:
-            return False
+            return float(expected_w)
         for i in range(changes):
-            k = np.int64(s.lists[WAVE, i])
-            set_level(s, k, np.int64(s.cells[k].wanted), np.bool_(True))
+            k = s.lists[WAVE, i]
+            set_level(s, k, s.cells[k].wanted)
         falling_waves -= 1
-    return True
+    return float(totals.cost_w)
 
 
-@inner
+@inlined
 def commit(s: State) -> None:
     totals = s.totals[0]
     for i in range(totals.touched):
-        s.cells[s.lists[TOUCHED, i]].saved = -1
-    totals.touched = 0
+        s.cells[s.lists[TOUCHED, i]].saved_level = -1
+    totals.touched, totals.cost_w = 0, 0.0
 
 
 @inner
 def undo(s: State) -> None:
-    """Put every level back as it was at the last commit."""
     for i in range(s.totals[0].touched):
-        k = np.int64(s.lists[TOUCHED, i])
+        k = s.lists[TOUCHED, i]
         cell = s.cells[k]
-        cell.witness = cell.saved_witness
-        if cell.level != cell.saved:
-            set_level(s, k, np.int64(cell.saved), np.bool_(False))
+        cell.level, cell.witness = cell.saved_level, cell.saved_witness
+        set_need(s, k, s.ladder[cell.level])
     commit(s)
 
 
 @inner
+def silence(s: State) -> None:
+    """Take every cell off the air, and with it the rounding errors in the sums of interference."""
+    for u in range(len(s.ues)):
+        for band in range(s.channels.shape[1]):
+            s.channels[u, band].interference = s.ues[u].noise
+    for k in range(len(s.cells)):
+        s.cells[k].power = 0.0
+    s.totals[0].work += s.channels.size // 2
+
+
+@inner
 def relift(s: State, drop: int) -> None:
-    """Lower every cell by up to `drop` levels, then lift them until they serve their UEs.
+    """Lower every cell by up to `drop` levels, then lift them until they meet their demands.
 
     Rounding powers up lets neighbours hold each other above the least levels; this frees them.
-    It also sums interference and cost afresh, so rounding errors cannot build up.
     """
-    totals = s.totals[0]
-    totals.cost_w = 0.0
-    for u in range(len(s.ues)):
-        ue = s.ues[u]
-        ue.stale = True
-        totals.cost_w += totals.bounty_w * (ue.demand < ue.target)
-        for band in range(s.channels.shape[1]):
-            s.channels[u, band].interference = ue.noise
+    silence(s)
     for k in range(len(s.cells)):
         cell = s.cells[k]
-        cell.level = max(min(cell.level, totals.top) - drop, cell.floor)
-        cell.power = s.ladder[cell.level]
-        totals.cost_w += cell_cost_w(s, k, cell.level)
-        radiate(s, k, np.int64(0), np.int64(cell.size), cell.power, np.bool_(False))
+        cell.level = max(min(cell.level, s.totals[0].top) - drop, cell.floor)
+        set_need(s, k, s.ladder[cell.level])
         enqueue(s, k)
-    settle(s, np.int64(0), np.inf)
+    for u in range(len(s.ues)):
+        s.ues[u].stale = True
+    settle(s, RISE_ONLY, math.inf)
     commit(s)

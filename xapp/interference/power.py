@@ -1,29 +1,30 @@
 """The least powers for given masks, and whom to serve when not everyone can be."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from xapp.interference.compiled import entry, inner
 from xapp.interference.levels import (
+    RISE_ONLY,
     commit,
     enqueue,
     least_level,
-    radiate,
     rate,
     relift,
+    set_need,
     settle,
+    silence,
     undo,
 )
-from xapp.interference.network import (
-    Allocation,
-    Bools,
-    Network,
-    falls_short,
-    rates_mbps,
-)
+from xapp.interference.network import Allocation, Bools, Ints, Network, falls_short, rates_mbps
 from xapp.interference.state import State, allocation_of, build, by_ue
+from xapp.jit import entry
 from xapp.radio.link import Floats
+
+Rank = tuple[int, int, float]
+
+_PROHIBITIVE_W = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Outcome:
     """(U,) Under both the target and the rate that the UE would have without control."""
 
     @property
-    def rank(self) -> tuple[int, int, float]:
+    def rank(self) -> Rank:
         """The planner's objective, where less is better: UEs harmed, UEs short, radiated watts."""
         return int(self.harmed.sum()), int(self.short.sum()), self.allocation.radiated_w
 
@@ -66,9 +67,12 @@ def fit_powers(network: Network, subbands_on: Bools, floor_dbm: Floats | None = 
 def fit(network: Network, state: State) -> Outcome:
     """Fit powers to the state's masks, keeping the targets that it grants if they can be met."""
     ues = state.ues
-    price_w, rates = np.empty(len(ues)), np.empty(len(ues))
-    _secure(state, price_w)
-    _admit(state, price_w.argsort(kind="stable")[: np.isfinite(price_w).sum()], rates)
+    if not lift(state) and (ues["demand"] > ues["guarantee"]).any():
+        ues["demand"] = ues["guarantee"]
+        lift(state)
+    prices, rates = np.empty(len(ues)), np.empty(len(ues))
+    _price_targets(state, prices)
+    _grant(state, prices.argsort(kind="stable")[: np.isfinite(prices).sum()], rates)
     short, harmed = by_ue(network, rates < ues["target"]), by_ue(network, rates < ues["guarantee"])
     return Outcome(allocation_of(network, state), short, harmed)
 
@@ -76,77 +80,69 @@ def fit(network: Network, state: State) -> Outcome:
 @entry
 def begin(s: State) -> None:
     """Work out every UE's guarantee, and hold the UE to it."""
-    top, bands = s.totals[0].top, s.bands.shape[1]
-    for u in range(len(s.ues)):
-        for band in range(bands):
-            s.channels[u, band].interference = s.ues[u].noise
+    top = s.totals[0].top
+    silence(s)
     for k in range(len(s.cells)):
         cell = s.cells[k]
-        cell.level, cell.saved, cell.witness = top, -1, cell.first_ue
-        radiate(
-            s, k, np.int64(0), np.int64(cell.size if cell.fixed else bands), 1.0, np.bool_(False)
-        )
+        cell.level, cell.saved_level, cell.witness = top, -1, cell.first_ue
+        cell.wanted = cell.size
+        if not cell.fixed:
+            cell.size = s.bands.shape[1]
+        set_need(s, k, 1.0)
     for k in range(len(s.cells)):
         cell = s.cells[k]
-        size = cell.size
-        cell.size = size if cell.fixed else bands
         for u in range(cell.first_ue, cell.end_ue):
             ue = s.ues[u]
-            ue.demand = ue.guarantee = min(ue.target, rate(s, k, u, top))
-        cell.size = size
-
-
-@inner
-def in_excess(s: State) -> bool:
-    excess = False
-    for k in range(len(s.cells)):
-        excess |= s.cells[k].level > s.totals[0].top
-    return excess
+            ue.demand = ue.guarantee = min(ue.target, rate(s, k, np.uint32(u), top))
+        cell.size = cell.wanted
 
 
 @entry
-def _secure(s: State, price_w: Floats) -> None:
-    """Meet the demands, or failing that the guarantees, and price each target that is left."""
+def lift(s: State) -> bool:
+    """Find the least levels for the demands, and say whether all are within reach."""
     top = s.totals[0].top
     relift(s, top)
-    if in_excess(s):
-        granted = False
-        for u in range(len(s.ues)):
-            ue = s.ues[u]
-            granted |= ue.demand > ue.guarantee
-            ue.demand = ue.guarantee
-        if granted:
-            relift(s, top)
-    for u in range(len(s.ues)):
-        ue = s.ues[u]
-        k = np.int64(ue.cell)
-        cell = s.cells[k]
-        if cell.level > top:
-            # A guarantee that is out of reach must not bar the others' targets.
-            ue.demand = min(ue.demand, rate(s, k, np.uint64(u), top))
-        price_w[u] = np.inf
-        if ue.demand < ue.target and rate(s, k, np.uint64(u), top) >= ue.target:
-            level = least_level(s, k, np.uint64(u), ue.target, min(cell.level, top), top)
-            price_w[u] = s.ladder[level] / cell.power
+    within = True
     for k in range(len(s.cells)):
-        cell = s.cells[k]
-        cell.level, cell.charge_w, cell.nuisance_w = min(cell.level, top), 1e30, 0.0
+        within &= s.cells[k].level <= top
+    return within
 
 
 @entry
-def _admit(s: State, order: np.ndarray, rates: Floats) -> None:
-    """Grant targets in this order, but none that puts a cell in excess; then note the rates."""
+def _price_targets(s: State, prices: Floats) -> None:
+    """Note the rise in power that each target not yet granted takes, and forbid excess."""
     top = s.totals[0].top
+    for k in range(len(s.cells)):
+        cell = s.cells[k]
+        for u in range(cell.first_ue, cell.end_ue):
+            ue, prices[u] = s.ues[u], math.inf
+            if cell.level > top or ue.demand < ue.target:
+                most = rate(s, k, np.uint32(u), top)
+                # A guarantee that is out of reach must not bar the others' targets.
+                ue.demand = min(ue.demand, most)
+                if ue.demand < ue.target <= most:
+                    low = min(cell.level, top)
+                    level = least_level(s, k, np.uint32(u), ue.target, low, low)
+                    prices[u] = s.ladder[level] / cell.power
+        cell.level, cell.need = min(cell.level, top), cell.power
+        cell.charge_w, cell.nuisance_w = _PROHIBITIVE_W, 0.0
+
+
+@entry
+def _grant(s: State, order: Ints, rates: Floats) -> None:
+    """Grant targets in this order, but none that puts a cell in excess; then note the rates."""
+    limit_w = _PROHIBITIVE_W * s.totals[0].level_nepers / 2
     for u in order:
         ue = s.ues[u]
         held = ue.demand
         ue.demand, ue.stale = ue.target, True
         enqueue(s, ue.cell)
-        if settle(s, np.int64(0), 1e29):
+        if settle(s, RISE_ONLY, limit_w) <= limit_w:
             commit(s)
         else:
             ue.demand = held
             undo(s)
-    for u in range(len(s.ues)):
-        k = np.int64(s.ues[u].cell)
-        rates[u] = rate(s, k, np.uint64(u), min(s.cells[k].level, top))
+    for k in range(len(s.cells)):
+        cell = s.cells[k]
+        for u in range(cell.first_ue, cell.end_ue):
+            rates[u] = rate(s, k, np.uint32(u), cell.level)

@@ -10,33 +10,47 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xapp.interference.compiled import inlined, inner
 from xapp.interference.curves import smooth_efficiency
-from xapp.interference.state import Records, State, record
+from xapp.interference.state import Records, State, plain, record
+from xapp.jit import inlined, inner
 from xapp.radio.link import Floats
 
+NONE = plain(-1)
 _SOFTNESS_NEPERS = 0.2
-_SWEEPS = 3
-_NEGLIGIBLE_SHARE = 0.02
+_SWEEPS = 2
+"""Of the dual iteration in each round. It starts from the last round's stakes."""
+_FAR_NEPERS = 3.0
 
 _UE = record(
+    rate="f8",
+    slope="f8",  # Of the rate, against the logarithm of power.
     slack="f8",  # Nepers by which its need is under its cell's.
     share="f8",  # Of its cell's stake.
     nepers_per_bit="f8",  # The power that makes up for one bit/s/Hz.
+    quietest="f8",  # Its least interference on a sub-band that is on.
 )
-_CHANNEL = record(efficiency="f8", pressure="f8")  # Pressure: need per unit of interference.
+_CHANNEL = record(
+    efficiency="f8",
+    slope="f8",
+    pressure="f8",  # Bit/s/Hz lost per unit of interference.
+)
 _BAND = record(
+    sent="f8",  # The cell's power if the sub-band is on, or else zero.
     marginal_w="f8",  # The others' cost per unit of power on this sub-band.
     toggle_w="f8",  # Their whole cost of its going on, or (negative) going off.
-    sent="f8",  # The cell's power if the sub-band is on, or else zero.
+    rival="i8",  # The cell that would pay most of that,
+    rival_w="f8",  # and its part.
+    used="?",  # By a move of this round.
 )
 
 
 class Prices(NamedTuple):
+    spare: Floats
+    """(K,) Nepers of power above the need that the smooth curve shows."""
     ues: Records
     """(U,)"""
     channels: Records
-    """(U, N)"""
+    """(U, N) Valid where the UE's cell is on."""
     bands: Records
     """(K, N)"""
     coupling: Floats
@@ -45,6 +59,7 @@ class Prices(NamedTuple):
 
 def blank_prices(state: State) -> Prices:
     return Prices(
+        np.zeros(len(state.cells)),
         np.zeros(len(state.ues), _UE),
         np.zeros(state.channels.shape, _CHANNEL),
         np.zeros(state.bands.shape, _BAND),
@@ -52,101 +67,152 @@ def blank_prices(state: State) -> Prices:
     )
 
 
-@inner
-def update_prices(s: State, p: Prices) -> None:
-    for k in range(len(s.cells)):
-        _weigh_ues(s, p, k)
-    for _ in range(_SWEEPS):
-        for k in range(len(s.cells)):
-            _update_stake(s, p, k, _ == 0)
-    for k in range(len(s.cells)):
-        _price_bands(s, p, k)
-
-
 @inlined
-def _weigh_ues(s: State, p: Prices, k: int) -> None:
-    cell = s.cells[k]
-    for i in range(s.bands.shape[1]):
-        p.bands[k, s.bands[k, i]].sent = cell.power if i < cell.size else 0.0
-    # A cell on its floor can take some interference for nothing.
-    on_floor = cell.level == cell.floor
-    least = 0.0 if on_floor else math.inf
-    power = s.ladder[cell.level]
+def _shortfall_nepers(rate: float, slope: float, demand: float) -> float:
+    """The rise in power that brings a rate to the demand: a Newton step, bent like the curve."""
+    if demand == 0:
+        return -math.inf
+    if rate < 0.05 * demand:
+        return _FAR_NEPERS
+    return (demand - rate) / max(slope, 0.1 * rate) * 4 * rate / (3 * rate + demand)
+
+
+@inner
+def measure(s: State, p: Prices, k: int) -> float:
+    """Put a cell's UEs on the smooth curve; return the nepers that the neediest has to spare."""
+    cell, spare = s.cells[k], _FAR_NEPERS
     for u in range(cell.first_ue, cell.end_ue):
-        rate = slope = 0.0
+        rate, slope, quietest = 0.0, 0.0, math.inf
         for i in range(cell.size):
             band = s.bands[k, i]
             channel, priced = s.channels[u, band], p.channels[u, band]
             inverse = 1 / channel.interference
-            priced.efficiency, band_slope = smooth_efficiency(power * channel.gain * inverse)
-            priced.pressure = band_slope * inverse
+            priced.efficiency, priced.slope = smooth_efficiency(cell.need * channel.gain * inverse)
+            priced.pressure = priced.slope * inverse
             rate += priced.efficiency
-            slope += band_slope
+            slope += priced.slope
+            quietest = min(quietest, channel.interference)
         ue = p.ues[u]
+        ue.rate, ue.slope, ue.quietest = rate, slope, quietest
         ue.nepers_per_bit = 1 / max(slope, 0.1 * rate + 1e-3)
-        demand = s.ues[u].demand
-        ue.slack = (rate - demand) * ue.nepers_per_bit * 4 * rate / (3 * rate + demand + 1e-9)
-        if demand == 0:
-            ue.slack = 1e3
-        least = min(least, ue.slack)
-    least = min(least, 1.0)
+        ue.slack = -_shortfall_nepers(rate, slope, s.ues[u].demand)
+        spare = min(spare, ue.slack)
+    s.totals[0].work += (cell.end_ue - cell.first_ue) * (3 * cell.size + 12)
+    return spare
+
+
+@inlined
+def rise_nepers(s: State, p: Prices, k: int, off: int, on: int, leaving: int) -> float:
+    """How much more power cell `k` needs after a change of mask, if `leaving` gives up `on`."""
+    cell = s.cells[k]
+    at = end = np.uint32(0)
+    if leaving != NONE:
+        at, end = s.cells[leaving].first_link, s.cells[leaving].end_link
+        while at < end and s.links[at].cell < k:
+            at += np.uint32(1)
+    worst = -_FAR_NEPERS
+    for u in range(cell.first_ue, cell.end_ue):
+        rate, slope = p.ues[u].rate, p.ues[u].slope
+        if off != NONE:
+            rate -= p.channels[u, off].efficiency
+            slope -= p.channels[u, off].slope
+        if on != NONE:
+            channel = s.channels[u, on]
+            interference = channel.interference
+            if at < end and s.links[at].ue == u:
+                interference -= s.links[at].gain * s.cells[leaving].power
+                at += np.uint32(1)
+            gained, steeper = smooth_efficiency(cell.need * channel.gain / interference)
+            rate += gained
+            slope += steeper
+        worst = max(worst, _shortfall_nepers(rate, slope, s.ues[u].demand))
+    s.totals[0].work += 5 * (cell.end_ue - cell.first_ue)
+    return float(worst + p.spare[k])
+
+
+@inlined
+def set_stake(s: State, k: int, nuisance_w: float) -> None:
+    cell = s.cells[k]
+    cell.nuisance_w = nuisance_w
+    radiated_w = (cell.subband_w * cell.size + nuisance_w) * cell.power
+    cell.stake_w = cell.charge_w if cell.need > 1 else radiated_w
+
+
+@inner
+def update_prices(s: State, p: Prices) -> None:
+    for k in range(len(s.cells)):
+        _share_stake(s, p, k)
+    for k in range(len(s.cells)):
+        _couple(s, p, k)
+    for _ in range(_SWEEPS):
+        for k in range(len(s.cells)):
+            nuisance_w = 0.0
+            for at in range(s.cells[k].first_link, s.cells[k].end_link):
+                nuisance_w += p.coupling[at] * s.cells[s.links[at].cell].stake_w
+            set_stake(s, k, nuisance_w)
+    for k in range(len(s.cells)):
+        _price_bands(s, p, k)
+    s.totals[0].work += 8 * len(s.links) + 12 * len(s.ues) + 4 * s.bands.size
+
+
+@inner
+def _share_stake(s: State, p: Prices, k: int) -> None:
+    cell = s.cells[k]
+    for i in range(s.bands.shape[1]):
+        price = p.bands[k, s.bands[k, i]]
+        price.sent = cell.power if i < cell.size else 0.0
+        price.marginal_w = price.toggle_w = price.rival_w = 0.0
+        price.rival, price.used = NONE, False
+    # A cell on its floor can take some interference for nothing.
+    on_floor = cell.need <= s.ladder[cell.floor]
+    p.spare[k] = min(measure(s, p, k), 0.0 if on_floor else 1.0)
     total = 1.0 if on_floor else 1e-9
     for u in range(cell.first_ue, cell.end_ue):
         ue = p.ues[u]
-        ue.slack -= least
-        ue.share = math.exp(-ue.slack / _SOFTNESS_NEPERS) if ue.slack < 1 else 0.0
+        ue.slack -= p.spare[k]
+        ue.share = math.exp(-ue.slack / _SOFTNESS_NEPERS) if ue.slack < 4 * _SOFTNESS_NEPERS else 0
         total += ue.share
     for u in range(cell.first_ue, cell.end_ue):
-        ue = p.ues[u]
-        ue.share = ue.share / total if ue.share > _NEGLIGIBLE_SHARE * total else 0.0
-    s.totals[0].work += (cell.end_ue - cell.first_ue) * (2 * cell.size + 12)
+        p.ues[u].share /= total
 
 
-@inlined
-def _update_stake(s: State, p: Prices, k: int, first_sweep: bool) -> None:
-    cell, totals = s.cells[k], s.totals[0]
-    nuisance_w = 0.0
-    for at in range(cell.first_link, cell.end_link):
+@inner
+def _couple(s: State, p: Prices, k: int) -> None:
+    for at in range(s.cells[k].first_link, s.cells[k].end_link):
         link = s.links[at]
-        victim = s.cells[link.cell]
-        if first_sweep:
-            ue, pressure = p.ues[link.ue], 0.0
-            if ue.share > 0:
-                for i in range(victim.size):
-                    band = s.bands[link.cell, i]
-                    pressure += p.channels[link.ue, band].pressure * (p.bands[k, band].sent > 0)
-            p.coupling[at] = pressure * link.gain * ue.share * ue.nepers_per_bit
-        nuisance_w += p.coupling[at] * victim.stake_w
-    cell.nuisance_w = nuisance_w
-    if cell.level > totals.top:
-        cell.stake_w = cell.charge_w / totals.level_nepers
-    else:
-        cell.stake_w = (cell.subband_w * cell.size + nuisance_w) * cell.power
-    totals.work += 2 * (cell.end_link - cell.first_link)
+        ue, pressure = p.ues[link.ue], 0.0
+        if ue.share > 0:
+            for i in range(s.cells[link.cell].size):
+                band = s.bands[link.cell, i]
+                pressure += p.channels[link.ue, band].pressure * (p.bands[k, band].sent > 0)
+        p.coupling[at] = pressure * link.gain * ue.share * ue.nepers_per_bit
 
 
-@inlined
+@inner
 def _price_bands(s: State, p: Prices, k: int) -> None:
     cell, work = s.cells[k], 0
-    for band in range(s.bands.shape[1]):
-        p.bands[k, band].marginal_w = p.bands[k, band].toggle_w = 0.0
     for at in range(cell.first_link, cell.end_link):
         link = s.links[at]
         ue, victim = p.ues[link.ue], s.cells[link.cell]
-        heard, power = link.gain * cell.power, s.ladder[victim.level]
+        heard = link.gain * cell.power
         # A UE with slack matters only if this signal can use all of it up.
-        if ue.share == 0 and heard < ue.slack * s.ues[link.ue].noise:
+        if ue.share == 0 and heard < 2 * ue.slack * ue.quietest:
             continue
-        work += 3 * victim.size
+        work += 6 * victim.size + 8
+        weight_w = victim.stake_w * ue.share * ue.nepers_per_bit * link.gain
         for i in range(victim.size):
             band = s.bands[link.cell, i]
             channel, priced = s.channels[link.ue, band], p.channels[link.ue, band]
-            price = p.bands[k, band]
+            price = p.bands[np.uint32(k), band]
             toggled = channel.interference + heard - 2 * link.gain * price.sent
-            lost = priced.efficiency - smooth_efficiency(power * channel.gain / toggled)[0]
+            lost = priced.efficiency - smooth_efficiency(victim.need * channel.gain / toggled)[0]
             rise = lost * ue.nepers_per_bit
-            shared = ue.share * rise
-            price.toggle_w += victim.stake_w * max(shared / (1 + max(-rise, 0.0)), rise - ue.slack)
-            weight_w = victim.stake_w * ue.share * ue.nepers_per_bit
-            price.marginal_w += weight_w * priced.pressure * link.gain
-    s.totals[0].work += work + 2 * (cell.end_link - cell.first_link)
+            # Relief fades as other UEs take over the cell's need; harm counts in full past slack.
+            cost_w = victim.stake_w * max(ue.share * rise / (1 + max(-rise, 0.0)), rise - ue.slack)
+            price.toggle_w += cost_w
+            price.marginal_w += weight_w * priced.pressure
+            if price.rival == link.cell:
+                price.rival_w += cost_w
+            elif cost_w > price.rival_w:
+                price.rival, price.rival_w = link.cell, cost_w
+    s.totals[0].work += work

@@ -9,7 +9,7 @@ Each UE has a `target` and a `guarantee`, the lesser of the target and its uncon
 The power loop chases its `demand`, which is one of the two: a UE kept to its guarantee is *held*.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,12 @@ _EXCESS_RANGE_DB = 30.0
 
 def record(**fields: str) -> np.dtype[np.void]:
     """A structure whose fields kernels read as attributes. Unsigned indices are the quickest."""
-    return np.dtype((np.record, list(fields.items())), align=True)
+    return np.dtype(list(fields.items()), align=True)
+
+
+def plain(value: int) -> int:
+    """A constant for kernels to pass on. Numba compiles a callee anew for each Python literal."""
+    return cast(int, np.int64(value))
 
 
 _CELL = record(
@@ -34,23 +39,27 @@ _CELL = record(
     end_link="u4",
     size="u4",  # Sub-bands on.
     witness="u4",  # The UE that keeps the level from falling.
-    level="i4",
-    floor="i4",
-    wanted="i4",  # The level that the cell takes in the next wave.
-    saved="i4",  # The level before the move being tried, or -1 if untouched.
+    level="i8",
+    floor="i8",
+    wanted="i8",  # The level that the cell takes in the next wave.
+    saved_level="i8",  # From before the move being tried, or -1 if the cell is untouched.
     saved_witness="u4",
-    moved="?",  # Its mask has changed since the moves were proposed.
     fixed="?",
     queued="?",
+    moves="u1",  # Made in this round.
+    changed="i8",  # The round of its last move.
+    drift="i8",  # A bit for each sub-band that differs from the starting mask.
+    need="f8",  # The power that its UEs need, which may pass the maximum.
     power="f8",
     subband_w="f8",  # One sub-band at full power.
-    charge_w="f8",  # The cost of one level of excess.
-    nuisance_w="f8",  # What the cell's full power would cost the others, at the margin.
+    charge_w="f8",  # The cost of a neper of excess.
+    nuisance_w="f8",  # The others' cost per unit of this cell's power, at the margin.
     stake_w="f8",  # The whole network's cost per neper of this cell's need.
 )
 _UE = record(
     cell="u4",
-    stale="?",  # Its interference has risen since it was last found served.
+    stale="?",  # It may have fallen short since it was last checked.
+    on_trial="?",  # It is held by the move being tried.
     demand="f8",
     target="f8",
     guarantee="f8",
@@ -61,11 +70,13 @@ _CHANNEL = record(gain="f8", interference="f8")
 _TOTALS = record(
     top="i8",
     level_nepers="f8",
-    cost_w="f8",
-    bounty_w="f8",  # The cost of one held UE.
+    cost_w="f8",  # Added since the last commit: watts, charges and bounties.
+    bounty_w="f8",  # The cost of holding one UE.
+    change_w="f8",  # The cost of leaving one cell with a new mask.
     queued="i8",
     touched="i8",
-    work="i8",  # About one unit per sub-band of a UE that is read or written.
+    round="i8",
+    work="i8",  # Counted by every kernel, in units of about a nanosecond.
     random="u8",
 )
 QUEUE, WAVE, TOUCHED = range(3)
@@ -84,7 +95,7 @@ class State(NamedTuple):
     """(K, N) Each cell's sub-bands, with the `size` that are on first."""
     ladder: Floats
     """Power by level."""
-    lists: NDArray[np.uint32]
+    lists: Ints
     """(3, K) Cells to check, cells about to change level, and cells that a move has touched."""
     totals: Records
     """(1,)"""
@@ -103,8 +114,8 @@ def build(network: Network, subbands_on: Bools, floor_dbm: Floats | None = None)
     serving = network.serving[order]
     ues = np.zeros(len(order), _UE)
     ues["cell"], ues["noise"] = serving, network.noise_mw[order]
-    hertz = network.subband_mhz * network.time_share[order]
-    ues["target"] = network.target_mbps[order] / hertz * (1 - ROUNDING / 2)
+    share_mhz = network.subband_mhz * network.time_share[order]
+    ues["target"] = network.target_mbps[order] / share_mhz * (1 - ROUNDING / 2)
     channels = np.empty((len(order), network.subband_count), _CHANNEL)
     channels["gain"] = network.serving_gain[order] * subband_mw[serving, None]
 
@@ -128,7 +139,7 @@ def build(network: Network, subbands_on: Bools, floor_dbm: Floats | None = None)
 
     totals = np.zeros(1, _TOTALS)
     totals["top"], totals["level_nepers"] = top, step_db * np.log(10) / 10
-    lists = np.zeros((3, network.cell_count), np.uint32)
+    lists = np.zeros((3, network.cell_count), np.intp)
     return State(cells, ues, links, channels, bands, ladder, lists, totals)
 
 

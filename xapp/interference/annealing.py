@@ -1,0 +1,161 @@
+"""The exact phase: make a move, run the power loop, and keep the move if the cost allows.
+
+The cost is radiated watts, plus a charge for each cell's excess, plus a bounty for each held UE.
+A cell's charge grows while it is in excess. Either a move then ends the excess, or holding one of
+the UEs behind it becomes the cheaper way out. As charges fade, held UEs are tried again.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from xapp.interference.levels import (
+    RISE_AND_FALL,
+    alert,
+    commit,
+    fresh_level,
+    radiate,
+    rate,
+    relift,
+    set_level,
+    settle,
+    undo,
+)
+from xapp.interference.moves import Moves, choose, recharge, toggle, uniform
+from xapp.interference.prices import NONE
+from xapp.interference.state import State
+from xapp.jit import entry, inlined, inner
+from xapp.models import Rows
+
+_LEEWAY = 0.02
+"""The share of a cell's stake by which a check may run over its limit, in the hope of luck."""
+_HOLDING_STAKE = 0.3
+"""In bounties. Holding a UE of a cell with less at stake cannot pay."""
+_MOST_HELD_AT_ONCE = 3
+_MOST_BOUNTIES = 100
+"""A charge must be able to outbid the bounties of every UE whose target does harm."""
+_RETRY_SHARE = 0.5
+_RELIFT_EVERY = 4
+_RELIFT_NEPERS = 0.4
+
+
+@entry
+def anneal_round(
+    s: State, m: Moves, values: Rows, growth: float, retry: bool
+) -> tuple[int, int, float]:
+    """Check the moves worth it, and return the state's UEs harmed, UEs short and cost in watts."""
+    totals = s.totals[0]
+    _check_moves(s, m, values)
+    recharge(s, growth, _MOST_BOUNTIES * totals.bounty_w)
+    _review_demands(s, _RETRY_SHARE * retry)
+    if totals.round % _RELIFT_EVERY == 0:
+        relift(s, math.ceil(_RELIFT_NEPERS / totals.level_nepers))
+    return _rank(s)
+
+
+@inlined
+def _check_moves(s: State, m: Moves, values: Rows) -> None:
+    """Once a cell has moved, its other proposals are out of date."""
+    totals = s.totals[0]
+    for at in m.order[: choose(m, values)]:
+        move = m.moves[at]
+        cell, rival = s.cells[move.cell], s.cells[move.cell if move.rival == NONE else move.rival]
+        if cell.moves or rival.moves:
+            continue
+        _switch_all(s, move)
+        for k in move.rival, move.cell:
+            if k != NONE:
+                alert(s, k, move.on != NONE)
+                set_level(s, k, fresh_level(s, k))
+        move.gain_w = -settle(s, RISE_AND_FALL, move.allowance_w + _LEEWAY * cell.stake_w)
+        if move.gain_w + move.allowance_w > 0:
+            commit(s)
+            cell.moves = rival.moves = 1
+            cell.changed = rival.changed = totals.round
+        else:
+            _switch_all(s, move)
+            undo(s)
+            memory = m.memory[move.cell, move.slot]
+            memory.gain_w, memory.round = move.gain_w, totals.round
+        totals.work += 200
+
+
+@inner
+def _switch_all(s: State, move: Any) -> None:
+    """Toggle the move's sub-bands on the air. Doing so again takes the move back."""
+    rival = move.rival
+    for k, band in (
+        (move.cell, move.on),
+        (move.cell, move.off),
+        (rival, move.on),
+        (rival, move.back),
+    ):
+        if k != NONE and band != NONE:
+            cell, place = s.cells[k], toggle(s, k, band)
+            change = cell.power if place < cell.size else -cell.power
+            s.totals[0].cost_w += change * cell.subband_w
+            radiate(s, k, place, place + 1, change)
+
+
+@inlined
+def _review_demands(s: State, retry_share: float) -> None:
+    totals = s.totals[0]
+    for k in range(len(s.cells)):
+        cell = s.cells[k]
+        if cell.stake_w > _HOLDING_STAKE * totals.bounty_w and cell.first_ue < cell.end_ue:
+            _try_holding(s, k)
+        for u in range(cell.first_ue, cell.end_ue):
+            ue = s.ues[u]
+            if ue.demand < ue.target and uniform(s) < retry_share:
+                ue.demand = ue.target
+                set_level(s, k, fresh_level(s, k))
+                if not _keep_within(s, totals.bounty_w):
+                    ue.demand = ue.guarantee
+
+
+@inlined
+def _rank(s: State) -> tuple[int, int, float]:
+    totals = s.totals[0]
+    harmed = short = 0
+    cost_w = 0.0
+    for k in range(len(s.cells)):
+        cell = s.cells[k]
+        cost_w += cell.subband_w * cell.size * cell.power + totals.change_w * (cell.drift != 0)
+        for u in range(cell.first_ue, cell.end_ue):
+            ue = s.ues[u]
+            if cell.need > 1 or ue.demand < ue.target:
+                got = rate(s, k, np.uint32(u), min(cell.level, totals.top))
+                harmed += got < ue.guarantee
+                short += got < ue.target
+    totals.work += 3 * len(s.ues)
+    return harmed, short, cost_w
+
+
+@inner
+def _try_holding(s: State, k: int) -> None:
+    """Hold the cell's neediest UE, or its few neediest, if that saves more than their bounties."""
+    cell, held = s.cells[k], 0
+    for _ in range(1 + int(uniform(s) * _MOST_HELD_AT_ONCE)):
+        ue = s.ues[cell.witness]
+        if ue.demand > ue.guarantee:
+            ue.demand, ue.on_trial = ue.guarantee, True
+            held += 1
+            set_level(s, k, fresh_level(s, k))
+    if held:
+        kept = _keep_within(s, -held * s.totals[0].bounty_w)
+        for u in range(cell.first_ue, cell.end_ue):
+            ue = s.ues[u]
+            if ue.on_trial and not kept:
+                ue.demand = ue.target
+            ue.on_trial = False
+
+
+@inner
+def _keep_within(s: State, limit_w: float) -> bool:
+    kept = settle(s, RISE_AND_FALL, limit_w) <= limit_w
+    if kept:
+        commit(s)
+    else:
+        undo(s)
+    return kept
