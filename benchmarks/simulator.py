@@ -56,7 +56,7 @@ def speed_row(name: str, scenario: Scenario) -> str:
 
 
 def crrm_row(times: int) -> str:
-    """Every UE at 3 km/h. CRRM has no queues, measurements or handovers, and one arm for our two."""
+    """CRRM has no queues or measurement filters, and runs one arm to our two."""
     world = World(city(times))
     world.step()
     sites_m, places_m = world.cells.site_m, world.ues.position_m[world.ues.present]
@@ -75,7 +75,7 @@ def crrm_row(times: int) -> str:
     ticks = 40 // times
 
     def peer_ticks(stride: int) -> None:
-        moved = np.arange(0, len(places_m), stride)
+        moved = list(range(0, len(places_m), stride))
         for _ in range(ticks):
             peer.move_ue_locations(moved, np.tile([0.01 * stride, 0, 0], (len(moved), 1)))
             peer.update()

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 from collections.abc import Callable
 from pathlib import Path
 
@@ -34,6 +35,18 @@ def tls(
     if (certificate is None) != (key is None):
         raise InputError("a client certificate and its key go together; give both")
     pem = [read_text(path).encode() if path else None for path in (ca, key, certificate)]
+    # gRPC takes any bytes, and would only fail to connect for ever.
+    trial = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        if ca:
+            trial.load_verify_locations(ca)
+        if certificate:
+            trial.load_cert_chain(certificate, key, password="")
+    except ssl.SSLError:
+        files = ", ".join(str(path) for path in (ca, certificate, key) if path)
+        raise InputError(
+            f"{files}: give PEM certificates, and a matching key with no password"
+        ) from None
     return grpc.ssl_channel_credentials(*pem)
 
 

@@ -1,5 +1,6 @@
 """What a scenario file may say. Defaults describe an urban macro network at 3.5 GHz."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -25,16 +26,23 @@ def _as_range(value: object) -> object:
     return value if isinstance(value, list | tuple) else (value, value)
 
 
+def _as_digits(value: object) -> str:
+    # YAML reads a bare 000010 as the number 8.
+    if not isinstance(value, str) or not re.fullmatch("[0-9A-Fa-f]{6}", value):
+        raise ValueError('should be six hexadecimal digits in quotes, as "00000A"')
+    return value.upper()
+
+
 class Slice(Checked):
     """An S-NSSAI."""
 
     sst: int = Field(ge=0, le=255)
-    sd: int = Field(default=0xFFFFFF, ge=0, le=0xFFFFFF)
+    sd: Annotated[str, BeforeValidator(_as_digits)] = "FFFFFF"
 
     @property
     def id(self) -> int:
         """As the reports carry it."""
-        return self.sst << 24 | self.sd
+        return self.sst << 24 | int(self.sd, 16)
 
 
 class Carrier(Checked):
@@ -262,6 +270,15 @@ class Scenario(Checked):
         ):
             if count > limit:
                 raise ValueError(f"{count} {what} are past the limit; use at most {limit}")
+        return self
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.drive_test and any(group.around for group in self.ues):
+            raise ValueError("a drive test's UEs follow its route; remove around")
+        for name, target in self.targets.items():
+            if target.scope.slice not in (None, *(group.slice for group in self.ues)):
+                raise ValueError(f"targets.{name}: no UE is in this slice; give a group the same")
         return self
 
     @property

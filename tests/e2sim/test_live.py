@@ -13,11 +13,12 @@ import aiohttp
 import grpc
 import pytest
 
-from e2sim.live import timing
+from e2sim.live import mec_client, timing
 from e2sim.nodes.rrm import FUNCTION_ID
 from tests.platform.conftest import Ric
 from tests.rmr.waiting import until
 from xapp.e2 import e2ap, rrm
+from xapp.errors import InputError
 from xapp.proto import mec_pb2, mec_pb2_grpc, rrm_pb2
 from xapp.ric.rmr import Message, MessageType
 
@@ -157,6 +158,12 @@ async def test_mec_hosts_attach_over_mutual_tls_and_come_back_by_themselves(prog
         await simulator.call("PUT /mec", {"address": None})
         await simulator.sees("/state", attached(False, False, False, False))
     await server.stop(None)
+
+
+def test_a_certificate_that_is_not_pem_is_refused_at_the_start(tmp_path):
+    (tmp_path / "ca.pem").write_text("not a certificate")
+    with pytest.raises(InputError, match=r"ca\.pem: give PEM"):
+        mec_client.tls(tmp_path / "ca.pem", None, None)
 
 
 def test_the_loop_is_timed_to_a_periods_last_control(monkeypatch):
