@@ -201,5 +201,5 @@ def test_controls_that_take_traffic_to_zero_are_undone():
         stalled.append(not at_default(loop).all())
         arm.ue_cap[:] = 0.0 if stalled[-1] else 1.0
         loop.step(0.01)
-    assert 0 < sum(stalled) < 160
+    assert 0 < sum(stalled) < 100
     assert rrm_pb2.Control.FromString(loop.sent[-1][2]).lifetime_ms == 0

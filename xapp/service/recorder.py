@@ -8,6 +8,7 @@ import numpy as np
 
 from xapp.control.controller import Controller
 from xapp.control.downlink.carrier import Service
+from xapp.control.downlink.estimator import time_shares
 from xapp.control.downlink.grid import Grid
 from xapp.errors import InputError
 from xapp.interference.snapshot import Cell, Snapshot, Ue
@@ -49,10 +50,17 @@ class Recorder:
 
 
 def _snapshot(name: str, grid: Grid, service: Service) -> Snapshot:
-    """Idle UEs take no time, and so are left out; so are neighbours of no known node."""
+    """Idle UEs are left out, and so are neighbours of no known node.
+
+    A snapshot's UEs share time equally, while live a light UE leaves its time to the others. So
+    each target is scaled to need the same SINR as it does live.
+    """
     ues, names = service.ues, [str(cell.id) for cell in grid.cells]
     cells = np.column_stack([grid.index(ues.neighbour_cell), grid.index(ues.cell)]).tolist()
     rsrp_dbm = np.column_stack([ues.neighbour_rsrp_dbm, ues.rsrp_dbm]).tolist()
+    serving, active = grid.index(ues.cell), ues.demand_mbps > 0
+    sharers = np.maximum(np.bincount(serving, active)[serving], 1)
+    target_mbps = service.target_mbps / (sharers * time_shares(ues, serving, len(names)))
     r_min_mbps = float(service.target_mbps.max())
     rows = {
         ue: Ue(
@@ -61,10 +69,10 @@ def _snapshot(name: str, grid: Grid, service: Service) -> Snapshot:
             rsrp_dbm={names[k]: dbm for k, dbm in zip(heard, levels, strict=True) if k >= 0},
             r_min_mbps=None if target == r_min_mbps else target,
         )
-        for ue, heard, levels, target, active in zip(
-            ues.id.tolist(), cells, rsrp_dbm, service.target_mbps, ues.demand_mbps > 0, strict=True
+        for ue, heard, levels, target, busy in zip(
+            ues.id.tolist(), cells, rsrp_dbm, target_mbps.round(6), active, strict=True
         )
-        if active
+        if busy
     }
     return Snapshot(
         name=name,

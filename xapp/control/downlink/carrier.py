@@ -161,9 +161,10 @@ class CarrierLoop:
         judged = view.fresh & (target_mbps > 0)
         if judged.any():
             share = is_short(view.ues.throughput_mbps, target_mbps)[judged].mean()
+            stage = self._rollback.stage
             if earlier := self._rollback.observe(float(share), self._plan, now_s):
                 self._plan, self._proposal = earlier, None
-                self.rollbacks += 1
+            self.rollbacks += stage is Stage.WATCHING and self._rollback.stage is not stage
         return self._rollback.stage is not Stage.RELEASED
 
     def _fit(self, network: Network, masks: Bools, free: Bools) -> Outcome:

@@ -84,7 +84,7 @@ class Estimator:
         return replace(
             plain,
             serving_gain=plain.serving_gain * correction,
-            time_share=_time_shares(ues, plain.serving, len(grid.cells)) * yield_,
+            time_share=time_shares(ues, plain.serving, len(grid.cells)) * yield_,
         )
 
     def _from_rsrp(self, ues: Ues, reporting: Bools) -> Network:
@@ -127,7 +127,7 @@ def _beyond_cqi_db(expected_db: Floats, cqi: Bytes) -> Floats:
     return np.asarray(error_db + 0.5 * np.sign(error_db))
 
 
-def _time_shares(ues: Ues, serving: Ints, cells: int) -> Floats:
+def time_shares(ues: Ues, serving: Ints, cells: int) -> Floats:
     """(U,) The share of its cell's time that each UE can count on under equal sharing.
 
     A UE that gets all it asks for in less than its share leaves the rest to the others.

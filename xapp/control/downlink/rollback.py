@@ -5,7 +5,7 @@
         +-------------------- recovered ---------------+--- after a pause ---+
 
 UNDONE returns to the plan from before the fall and lets power only rise. RELEASED returns to the
-defaults, for twice as long each time.
+defaults, for twice as long each time; a fall soon after the last one goes straight there.
 """
 
 import math
@@ -55,18 +55,24 @@ class Rollback:
             weight = max(blend(self._period_s, _USUAL_TIME_S), 1 / self._periods)
             self._usual += weight * rise
             self._variance = (1 - weight) * (self._variance + weight * rise**2)
+        return self._advance(short_share, now_s)
+
+    def _advance(self, short_share: float, now_s: float) -> Allocation | None:
+        fallen, since_s = self._bad >= _BAD_PERIODS, now_s - self._until_s
         if self.stage is Stage.WATCHING:
-            if now_s > self._until_s + _LONGEST_PAUSE_S:
+            if since_s > _LONGEST_PAUSE_S:
                 self._pause_s = _FIRST_PAUSE_S
-            if self._bad >= _BAD_PERIODS:
+            if fallen and since_s > self._pause_s:
                 self.stage, self._until_s = Stage.UNDONE, now_s + _UNDONE_PERIODS * self._period_s
                 return self._plans[0]
-        elif now_s >= self._until_s:
-            if self.stage is Stage.UNDONE and self._bad >= _BAD_PERIODS:
-                self.stage, self._until_s = Stage.RELEASED, now_s + self._pause_s
-                self._pause_s = min(2 * self._pause_s, _LONGEST_PAUSE_S)
-            else:
-                if self.stage is Stage.RELEASED:
-                    self._usual = short_share
-                self.stage, self._bad = Stage.WATCHING, 0
+        elif since_s < 0:
+            return None
+        elif self.stage is Stage.RELEASED or not fallen:
+            if self.stage is Stage.RELEASED:
+                self._usual = short_share
+            self.stage, self._bad = Stage.WATCHING, 0
+            return None
+        if fallen:
+            self.stage, self._until_s = Stage.RELEASED, now_s + self._pause_s
+            self._pause_s = min(2 * self._pause_s, _LONGEST_PAUSE_S)
         return None
