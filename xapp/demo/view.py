@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 _SPARE_LINES = 9
+_BUSY_LAG_MS = 10
 _ARMS = {"baseline": "Uncontrolled", "reuse3": "Reuse-3", "controlled": "Controlled"}
 _FIGURES: tuple[tuple[str, Callable[[Any], str]], ...] = (
     ("UE-time below R_min", lambda arm: f"{arm['below_r_min']:.1%}"),
@@ -55,5 +56,7 @@ def summary(results: Any) -> Group:
     notes = [f"{results['controls_acked']:,} controls acknowledged."]
     if (loop_ms := results.get("loop_ms")) and loop_ms["p50"] is not None:
         notes.append(f"Loop: {loop_ms['p50']:.1f} ms median, {loop_ms['p99']:.1f} ms at p99.")
+    if results["lag_ms"]["p99"] > _BUSY_LAG_MS:
+        notes.append("\nThis machine was too busy to keep time, which delays controls and tasks.")
     notes.append(f"\nEnergy model: {results['energy_model']}.")
     return Group(Text(), table, Text(), Text(" ".join(notes), "dim"))

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 from xapp.control.controller import Controller
 from xapp.control.downlink.controller import DownlinkController
-from xapp.interference import search
+from xapp.interference import evaluation as masks_evaluation
+from xapp.interference import planner, search
 from xapp.models import QFunction
 from xapp.service.models import Models
 from xapp.service.settings import Settings
@@ -19,8 +20,10 @@ class Planners:
         self._settings = settings
         self.models = Models(settings.model_dir)
         search.warm_up()
+        fault = _too_costly(masks_evaluation.evaluate, masks_evaluation.WORST_COST)
+        q = self.models.choose(planner.SIGNATURE, fault)
         period_s = settings.period_ms / 1e3
-        downlink = DownlinkController(settings.downlink, period_s, settings.exempt_cells, "hand")
+        downlink = DownlinkController(settings.downlink, period_s, settings.exempt_cells, q)
         self.controller = Controller(downlink, period_s, settings.shadow)
         self._uplink_loader = threading.Thread(target=self.load_uplink, daemon=True)
 
@@ -35,13 +38,17 @@ class Planners:
 
         # The status names a model only once its planner is ready.
         warm_up("radio-slice")
-        q = self.models.choose(radio_agent.SIGNATURE, _too_costly(evaluation.evaluate_gnb))
+        q = self.models.choose(
+            radio_agent.SIGNATURE, _too_costly(evaluation.evaluate_gnb, evaluation.WORST_COST)
+        )
         self.controller.uplink = UplinkController(self._settings.urllc, q)
 
     def mec_network(self) -> QFunction:
         from xapp.slicing import compute_agent, evaluation
 
-        return self.models.choose(compute_agent.SIGNATURE, _too_costly(evaluation.evaluate_mec))
+        return self.models.choose(
+            compute_agent.SIGNATURE, _too_costly(evaluation.evaluate_mec, evaluation.WORST_COST)
+        )
 
 
 def compile_all() -> None:
@@ -55,12 +62,10 @@ def compile_all() -> None:
 
 
 def _too_costly(
-    evaluate: Callable[[QFunction], dict[str, float]],
+    evaluate: Callable[[QFunction], dict[str, float]], worst_cost: float
 ) -> Callable[[QFunction], str | None]:
-    from xapp.slicing.evaluation import WORST_COST
-
     def fault(q: QFunction) -> str | None:
         cost = evaluate(q)["cost"]
-        return None if cost <= WORST_COST else f"its plans cost {cost:.2f} times a simple rule's"
+        return None if cost <= worst_cost else f"its plans cost {cost:.2f} times a simple rule's"
 
     return fault

@@ -23,6 +23,7 @@ from xapp.interference.search import STEPS_PER_MS, Ranking, improve
 from xapp.radio.link import Floats
 
 _WATCHED_PERIODS = 2
+_HEAT = 0.2
 _CHANGE_COST = 0.1
 _LEAST_SAVING = 0.03
 """New masks that serve no more UEs must save this share of the power."""
@@ -144,6 +145,7 @@ class CarrierLoop:
             self._search_steps,
             self._periods,
             ranking=self._ranking,
+            heat=_HEAT,
             change_cost=_CHANGE_COST,
             should_stop=should_stop,
         )
