@@ -153,6 +153,13 @@ class Tasks(Checked):
         return self.per_s * (self.surge.factor if self.surge else 1)
 
 
+class Bursts(Checked):
+    """Traffic that starts and stops. Both spells are exponential, with these means."""
+
+    on_s: float = Field(ge=0.1, le=1e6)
+    off_s: float = Field(ge=0.1, le=1e6)
+
+
 class Group(Checked):
     """UEs of one kind."""
 
@@ -164,6 +171,8 @@ class Group(Checked):
     """Through walls or a car's body."""
     demand_mbps: float | None = Field(default=None, ge=0, le=1e5)
     """Poisson packets at this mean rate. Left out, a full buffer, or only results for a device."""
+    bursts: Bursts | None = None
+    """With these, `demand_mbps` is the rate during a burst."""
     slice: Slice = Slice(sst=1)
     five_qi: int = Field(default=9, ge=0, le=255)
     stay_s: float | None = Field(default=None, ge=1, le=1e6)
@@ -171,9 +180,11 @@ class Group(Checked):
     tasks: Tasks | None = None
 
     @model_validator(mode="after")
-    def _devices_stay(self) -> Self:
+    def _consistent(self) -> Self:
         if self.tasks and self.stay_s:
             raise ValueError("devices with tasks do not come and go; remove stay_s")
+        if self.bursts and not self.demand_mbps:
+            raise ValueError("bursts need a rate; add demand_mbps")
         return self
 
 

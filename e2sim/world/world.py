@@ -14,6 +14,7 @@ from e2sim.world.fading import Fading
 from e2sim.world.handover import MEASUREMENT_TICKS, Measurements
 from e2sim.world.replay import Replay
 from e2sim.world.terrain import Plane, Terrain
+from e2sim.world.traffic import Traffic
 from e2sim.world.ues import Ues
 from xapp.errors import InputError
 
@@ -39,7 +40,7 @@ class World:
         """Told the slots of UEs that are about to leave."""
         self.rng = np.random.default_rng(seed)
         """Whatever builds on the world spawns its own generator from this one."""
-        places, channel, self._people, self._traffic = self.rng.spawn(4)
+        places, channel, self._people, traffic = self.rng.spawn(4)
 
         self.cells = Cells(scenario)
         # Five standard deviations above the mean, so that an arrival all but always finds a slot.
@@ -51,6 +52,7 @@ class World:
             if scenario.route
             else Plane(scenario, self.cells, self.ues, places)
         )
+        self._traffic = Traffic(self.ues, traffic)
         self.fading = Fading(scenario, len(self.ues), channel)
         self._measurements = Measurements(scenario, self.cells, self.ues, self.fading, channel)
 
@@ -83,8 +85,7 @@ class World:
             self._resurvey(self._terrain.move(MEASUREMENT_TICKS * TICK_S))
             self._hand_over(self._measurements.sample())
         self.fading.step(ues.speed_mps)
-        packets = np.where(np.isinf(ues.demand_bps), 0, ues.demand_bps) / queues.PACKET_BITS
-        arrived_bits = self._traffic.poisson(packets * TICK_S).astype(float) * queues.PACKET_BITS
+        arrived_bits = self._traffic.step()
         reachable = self.counters[:, queues.TICKS] >= _ACCESS_TICKS
         for arm in self.arms.values():
             arm.step(
@@ -160,10 +161,7 @@ class World:
         ues.group[slots], ues.is_device[slots] = index, group.tasks is not None
         ues.slice[slots], ues.five_qi[slots] = group.slice.id, group.five_qi
         self._slice_index[slots] = self.slices.index(group.slice.id)
-        if group.demand_mbps is None:
-            ues.demand_bps[slots] = 0 if group.tasks else np.inf
-        else:
-            ues.demand_bps[slots] = group.demand_mbps * 1e6
+        self._traffic.begin(slots, group)
         ues.position_m[slots], ues.loss_db[slots] = places[:count], group.loss_db
         ues.heading_rad[slots] = rng.uniform(0, 2 * np.pi, count)
         ues.speed_mps[slots] = rng.uniform(min(group.speed_kmh), max(group.speed_kmh), count) / 3.6

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from e2sim.scenarios import load
+from e2sim.world.queues import OFFERED
 from e2sim.world.scheduler import schedule
 from e2sim.world.usage import Tap
 from e2sim.world.world import World
@@ -55,6 +56,17 @@ def test_time_that_one_ue_leaves_goes_to_the_others():
     expected_mbps = [(PEAK_MBPS - light_mbps) / 2] * 2 + [light_mbps, 0]
     np.testing.assert_allclose(seen.throughput_bps / 1e6, expected_mbps, rtol=1e-6)
     assert seen.time_share.sum() == pytest.approx(1)
+
+
+def test_bursts_have_their_rate_and_their_mean_lengths():
+    world = World(scenario(at(50, count=20, demand_mbps=24, bursts={"on_s": 0.2, "off_s": 0.6})))
+    offered = np.array(
+        [run(world, 0.01).controlled.tally[:20, OFFERED].copy() for _ in range(1500)]
+    )
+    on = offered > 0
+    assert on.mean() == pytest.approx(0.25, rel=0.15)
+    assert offered[on].mean() == pytest.approx(24e6 * 0.01, rel=0.02)
+    assert on.sum() / (on[1:] & ~on[:-1]).sum() == pytest.approx(20, rel=0.15)
 
 
 def test_caps_bind_a_slice_and_a_ue_in_the_controlled_arm_only():
