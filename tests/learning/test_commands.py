@@ -44,6 +44,10 @@ def test_training_names_recordings_that_do_not_fit(xapp, tmp_path):
     assert "day.jsonl: subbands: is 4" in xapp("train paper --snapshots day.jsonl").stderr
 
 
+def test_a_run_too_short_for_one_update_is_refused(xapp):
+    assert "learns nothing in fewer than" in xapp("train --steps 5").stderr
+
+
 def test_a_missing_extra_gets_advice(xapp, monkeypatch):
     monkeypatch.delitem(sys.modules, "xapp.learning.export", raising=False)
     monkeypatch.setitem(sys.modules, "onnx", None)

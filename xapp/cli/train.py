@@ -72,6 +72,11 @@ def command(
         steps=steps or agent.settings.steps,
         double=agent.settings.double if double is None else double,
     )
+    first_update = settings.warm_up_steps + settings.steps_per_update * settings.updates_per_call
+    if settings.steps < first_update:
+        raise InputError(
+            f"--steps: {name} learns nothing in fewer than {first_update:.0f}; raise it"
+        )
     recorded = []
     if snapshots:
         recorded = [each for each in read_snapshots(snapshots).values() if each.kind == agent.kind]
