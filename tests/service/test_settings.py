@@ -1,9 +1,12 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 
 from xapp.errors import InputError
-from xapp.service.settings import load_settings
+from xapp.service.settings import Settings, load_settings
 
 
 def load(tmp_path, text, name="settings.yaml", **variables):
@@ -70,3 +73,20 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, complaint):
 def test_a_mistake_is_named_with_its_variable():
     with pytest.raises(InputError, match="RRM_PERIOD_MS: period_ms: should be a valid integer"):
         load_settings(None, {"RRM_PERIOD_MS": "100ms"})
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    def settings_of(model, prefix=""):
+        for name, field in model.model_fields.items():
+            if isinstance(field.default, BaseModel):
+                yield from settings_of(type(field.default), f"{prefix}{name}.")
+            else:
+                yield prefix + name, field.default
+
+    manual = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    listed = dict(re.findall(r"^\| `([a-z0-9_.]+)` \| (.*?) \|", manual, re.MULTILINE))
+    defaults = dict(settings_of(Settings))
+    assert listed.keys() == defaults.keys()
+    for name, default in defaults.items():
+        if isinstance(default, int | float):
+            assert json.loads(listed[name].strip("`")) == default, name

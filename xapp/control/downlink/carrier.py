@@ -23,10 +23,10 @@ from xapp.interference.search import STEPS_PER_MS, Ranking, improve
 from xapp.radio.link import Floats
 
 _WATCHED_PERIODS = 2
-_HEAT = 0.2
-_CHANGE_COST = 0.1
-_LEAST_SAVING = 0.03
-"""New masks that serve no more UEs must save this share of the power."""
+_CHANGE_COST = 1.0
+"""A new mask that serves no more UEs must save the power of this many average cells."""
+_CHANGE_SHARE = 0.1
+"""In a network of a few cells, this share of the whole power is enough."""
 
 
 @dataclass(frozen=True)
@@ -138,18 +138,16 @@ class CarrierLoop:
         network, self._to_search = self._to_search, None
         if network is None:
             return
-        harmed, short, radiated_w = fit_powers(network, self._plan.subbands_on).rank
         found = improve(
             network,
             self._plan,
             self._search_steps,
             self._periods,
             ranking=self._ranking,
-            heat=_HEAT,
-            change_cost=_CHANGE_COST,
+            change_cost=min(_CHANGE_COST, _CHANGE_SHARE * network.cell_count),
             should_stop=should_stop,
         )
-        if found.rank < (harmed, short, radiated_w * (1 - _LEAST_SAVING)):
+        if not np.array_equal(found.allocation.subbands_on, self._plan.subbands_on):
             self._proposal = found.allocation.subbands_on
 
     def _may_control(self, view: View, targets: Targets, target_mbps: Floats, now_s: float) -> bool:

@@ -11,6 +11,6 @@ class DownlinkSettings(Checked):
     masks: Literal["search", "all-on"] = "search"
     """With all-on, no sub-band is ever switched off and only power is controlled."""
     max_step_down_db: float = Field(default=1.0, gt=0, le=10)
-    """The most that a cell's power falls in one period. It rises at once."""
+    """The most that a cell's power falls in one period, or one of its steps if that is more."""
     search_share: float = Field(default=0.1, ge=0.01, le=0.5)
     """The part of each period spent searching for better masks, after the controls are sent."""

@@ -172,8 +172,11 @@ class PolicyTypeIds(Checked):
     """The numbers under which the A1 mediator knows each type."""
 
     target: _TypeId = 20100
+    """The xApp's own type."""
     qos_target: _TypeId = 20101
+    """O-RAN's QoS target."""
     slice_sla_target: _TypeId = 20102
+    """O-RAN's slice SLA target."""
 
     @model_validator(mode="after")
     def _differ(self) -> Self:
