@@ -19,6 +19,7 @@ from collections.abc import Iterator
 import click
 import uvloop
 
+from tests.rmr.waiting import free_port
 from xapp.ric.rmr import Message, RmrSettings, create_transport, frames
 
 HOST = "127.0.0.1"
@@ -89,11 +90,6 @@ class Client:
             assert data, "the server closed its connection"
         assert all(answer.endswith(PAYLOAD) for answer in answers)
         return len(answers)
-
-
-def free_port() -> int:
-    with socket.create_server((HOST, 0)) as server:
-        return int(server.getsockname()[1])
 
 
 @contextlib.contextmanager

@@ -9,7 +9,6 @@ from e2sim.platform.service import RmrSide, Service
 from e2sim.platform.termination import E2Termination
 from xapp.ric.rmr import NO_SUBSCRIPTION, Counters, Message, MessageType, RmrSettings
 from xapp.ric.rmr.port import Port
-from xapp.ric.rmr.routes import join_endpoint
 
 _ACK_TIMEOUT_S = 0.2
 _TRIES = 4
@@ -21,6 +20,7 @@ _CONTROL_ANSWERS = (MessageType.RIC_CONTROL_ACK, MessageType.RIC_CONTROL_FAILURE
 class RouteManager(Service):
     """Pushes go to one endpoint at a time, so one that does not answer delays the rest.
 
+    Such an xApp then gets no updates until the next whole table.
     A restart loses nothing: the real one reads xApps, nodes and subscriptions from their managers.
     """
 
@@ -35,6 +35,7 @@ class RouteManager(Service):
         self._a1_by_type = a1_by_type
         self._xapps: list[Xapp] = []
         self._subscribers: dict[int, tuple[str, ...]] = {}
+        self._absent: set[str] = set()
         self._rmr = Port(Counters())
         self._pushing = asyncio.Lock()
         self._outdated = asyncio.Event()
@@ -85,21 +86,22 @@ class RouteManager(Service):
     async def _keep_current(self) -> None:
         while True:
             self._outdated.clear()
-            all_answered = await self._push(self._table())
+            await self._push(self._table(), to_all=True)
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_REFRESH_S if all_answered else _RECONNECT_S):
+                async with asyncio.timeout(_RECONNECT_S if self._absent else _REFRESH_S):
                     await self._outdated.wait()
 
-    async def _push(self, lines: Iterable[str]) -> bool:
+    async def _push(self, lines: Iterable[str], to_all: bool = False) -> None:
         async with self._pushing:
             text = "".join(f"{line}\n" for line in lines).encode()
-            endpoints = [
-                join_endpoint(side.settings.source_host, side.settings.route_port)
-                for side in (self._termination.rmr, self._a1)
-                if side.is_open and side.settings.route_port
-            ]
-            endpoints += [xapp.route_endpoint for xapp in self._xapps]
-            return all([await self._call(endpoint, text) for endpoint in endpoints])
+            for side in (self._termination.rmr, self._a1):
+                if endpoint := side.local_route_endpoint():
+                    await self._call(endpoint, text)
+            if to_all:
+                self._absent.clear()
+            for endpoint in [xapp.route_endpoint for xapp in self._xapps]:
+                if endpoint not in self._absent and not await self._call(endpoint, text):
+                    self._absent.add(endpoint)
 
     async def _call(self, endpoint: str, text: bytes) -> bool:
         self._call_id = self._call_id % 255 + 1

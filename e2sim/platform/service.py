@@ -82,13 +82,19 @@ class RmrSide:
 
     def __init__(self, settings: RmrSettings) -> None:
         self.settings = settings
-        self.is_open = False
+        self._is_open = False
         self.transport: Transport = BuiltinTransport(settings)
 
     @property
     def endpoint(self) -> str:
         """The data port, as route tables name it."""
         return join_endpoint(self.settings.source_host, self.settings.data_port)
+
+    def local_route_endpoint(self) -> str | None:
+        """Where this process reaches the route port, which no Service exposes; None if closed."""
+        address, port = self.settings.bind_address, self.settings.route_port
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+        return join_endpoint(host, port) if port and self._is_open else None
 
     async def open(self, on_message: OnMessage) -> None:
         """Start a fresh transport."""
@@ -97,11 +103,11 @@ class RmrSide:
         self.settings = replace(
             self.settings, data_port=transport.data_port, route_port=transport.route_port
         )
-        self.is_open = True
+        self._is_open = True
 
     async def close(self) -> None:
         """Close the transport."""
-        self.is_open = False
+        self._is_open = False
         await self.transport.close()
 
 

@@ -8,8 +8,9 @@ import urllib.request
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.rmr.waiting import free_port
 from xapp.demo.run import await_ready
-from xapp.demo.stack import Stack, call, free_port
+from xapp.demo.stack import Stack, call
 
 POLICIES = "/A1-P/v2/policytypes/20100/policies"
 
@@ -100,7 +101,8 @@ class Site(Stack):
         """UEs are short no more often than with no xApp, after a second in which to settle."""
         self.measure(1)
         results = self.measure(4)
-        assert results["controlled"]["below_r_min"] <= results["baseline"]["below_r_min"]
+        short, baseline = (results[arm]["below_r_min"] for arm in ("controlled", "baseline"))
+        assert short <= baseline, f"{short:.1%} of UE-time is short, against {baseline:.1%}"
 
 
 @contextlib.contextmanager
@@ -121,6 +123,10 @@ def metrics(xapp):
         families = text_string_to_metric_families(response.read().decode())
     samples = (sample for family in families for sample in family.samples)
     return {" ".join([each.name, *each.labels.values()]): each.value for each in samples}
+
+
+def fixed_ports():
+    return {name: free_port() for name in ("http_port", "rmr_port", "route_port")}
 
 
 def node_states(xapp):

@@ -4,13 +4,8 @@ import signal
 
 import pytest
 
-from tests.faults.site import Redis, eventually, node_states, policy_names
+from tests.faults.site import Redis, eventually, fixed_ports, node_states, policy_names
 from xapp.demo.run import push_targets
-from xapp.demo.stack import free_port
-
-
-def fixed_ports():
-    return {name: free_port() for name in ("http_port", "rmr_port", "route_port")}
 
 
 def in_control(site, settings=None, variables=None):

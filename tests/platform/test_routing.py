@@ -134,3 +134,16 @@ async def test_a_port_in_use_is_explained(ric):
     port = int(ric.platform.addresses()["RRM_E2_MANAGER_URL"].rpartition(":")[2])
     with pytest.raises(InputError, match="already in use"):
         await E2Manager("127.0.0.1", port).start()
+
+
+async def test_services_reach_each_other_whatever_name_is_advertised(unstarted_ric):
+    ric = unstarted_ric
+    # Nothing listens at this name's ports: behind a Service, only the usual ones are open.
+    await ric.start(advertised_host="127.0.0.2")
+    addresses = {
+        k: v.replace("127.0.0.2", "127.0.0.1") for k, v in ric.platform.addresses().items()
+    }
+    ric.platform.addresses = lambda: addresses
+    xapp = await ric.xapp()
+    _, outcome = await xapp.subscribe()
+    assert ric.indicate(outcome["E2EventInstanceId"])

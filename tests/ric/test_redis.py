@@ -62,19 +62,19 @@ async def test_a_lease_has_one_holder_until_it_is_released(sdl):
     await standby.renew(["a", "b"])
     assert (holder.held, standby.held) == ({"a"}, {"b"})
     await holder.release()
-    for _ in range(3):
-        await standby.renew(["a", "b"])
+    await standby.renew(["a", "b"])
     assert (holder.held, standby.held) == (set(), {"a", "b"})
 
 
-async def test_the_holder_gets_the_first_turn_at_an_emptied_redis(server, sdl):
+@pytest.mark.parametrize("holder_lives", [True, False])
+async def test_the_holder_gets_a_lifetime_to_rewrite_an_emptied_redis(server, sdl, holder_lives):
     holder, standby = Leases(sdl), Leases(sdl)
     await holder.renew(["a"])
     await standby.renew(["a"])
     server.client.flushall()
-    for leases in (standby, standby, holder, standby):
+    for leases in [standby] * 5 + [holder] * holder_lives + [standby]:
         await leases.renew(["a"])
-    assert (holder.held, standby.held) == ({"a"}, set())
+    assert standby.held == (set() if holder_lives else {"a"})
 
 
 def test_a_bad_port_is_named():

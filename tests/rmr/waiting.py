@@ -1,6 +1,8 @@
 import asyncio
 import socket
 
+_given_ports = set()
+
 
 async def until(condition, timeout_s=20):
     """Wait for `condition()` to be true, and return its value."""
@@ -11,5 +13,10 @@ async def until(condition, timeout_s=20):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """The kernel may offer a port twice if it is not yet in use, but this does not."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            port = server.getsockname()[1]
+        if port not in _given_ports:
+            _given_ports.add(port)
+            return port

@@ -1,13 +1,11 @@
 """The A1 mediator's REST interface."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
 from xapp.errors import PlatformError
-from xapp.ric.rest import Rest
+from xapp.ric.rest import Rest, tolerating
 
 _PREFIXES = ("/A1-P/v2", "/a1-p")  # From release I on, and before it.
 
@@ -25,7 +23,7 @@ class A1Mediator:
     async def types(self) -> list[int]:
         """The registered types. Call this first: it learns which release the mediator is."""
         for prefix in dict.fromkeys([self._prefix, *_PREFIXES]):
-            with _unless_missing():
+            with tolerating(HTTPStatus.NOT_FOUND):
                 found = await self._rest.fetch(list[int] | None, "GET", f"{prefix}/policytypes")
                 self._prefix = prefix
                 return list(found or ())
@@ -40,7 +38,7 @@ class A1Mediator:
 
     async def get(self, type_id: int, instance_id: str) -> Any:
         """None if it has been deleted since it was listed."""
-        with _unless_missing():
+        with tolerating(HTTPStatus.NOT_FOUND):
             return await self._rest.fetch(Any, "GET", self._path(type_id, "policies", instance_id))
         return None
 
@@ -58,12 +56,3 @@ class A1Mediator:
 
     def _path(self, *parts: int | str) -> str:
         return "/".join([self._prefix, "policytypes", *(quote(str(p), safe="") for p in parts)])
-
-
-@contextmanager
-def _unless_missing() -> Iterator[None]:
-    try:
-        yield
-    except PlatformError as error:
-        if error.status != HTTPStatus.NOT_FOUND:
-            raise

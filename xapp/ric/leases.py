@@ -1,6 +1,8 @@
 """One lease per E2 node, so that only one instance controls it.
 
-While Redis is down `held` stays as it was: the holder carries on, and nobody takes over.
+While Redis is down `held` stays as it was: the holder carries on, and nobody takes over. After an
+outage, or when Redis was emptied, a vacant lease does not mean that its holder has died. So the
+others give the holder a lease's lifetime in which to write it again.
 """
 
 import secrets
@@ -9,33 +11,46 @@ from collections.abc import Iterable
 from xapp.ric.sdl import Sdl
 
 RENEWAL_S = 0.4
-_LIFETIME_MS = 2000
-_VACANT_ROUNDS = 2
+_LIFETIME_ROUNDS = 5
+_LIFETIME_MS = round(_LIFETIME_ROUNDS * RENEWAL_S * 1e3)
+_ERA_KEY = "lease-era"
 
 
 class Leases:
     def __init__(self, sdl: Sdl) -> None:
         self._sdl = sdl
-        self._token = secrets.token_hex(16).encode()
-        self._rounds_to_wait: dict[str, int] = {}
+        self._token = _random()
+        self._era: bytes | None = None
+        self._rounds_in_doubt = 0
+        self._others: set[str] = set()
         self.held: frozenset[str] = frozenset()
 
     async def renew(self, nodes: Iterable[str]) -> None:
         """Keep or try to take the leases of `nodes`. Others lapse."""
-        keys = {node: f"lease:{node}" for node in nodes}
-        free = [key for node, key in keys.items() if not self._rounds_to_wait.get(node)]
-        await self._sdl.set_if_absent(free, self._token, _LIFETIME_MS)
-        holders = dict(zip(keys, await self._sdl.get(list(keys.values())), strict=True))
+        sdl, keys = self._sdl, {node: f"lease:{node}" for node in nodes}
+        # Set first, so that it stays if a call below fails.
+        doubt, self._rounds_in_doubt = self._rounds_in_doubt, _LIFETIME_ROUNDS
+        await sdl.set_if_absent([_ERA_KEY], _random())
+        [era] = await sdl.get([_ERA_KEY])
+        if self._era not in (None, era):
+            doubt = _LIFETIME_ROUNDS
+        self._era = era
+        if not doubt:
+            self._others.clear()
+
+        free = [key for node, key in keys.items() if node not in self._others]
+        await sdl.set_if_absent(free, self._token, _LIFETIME_MS)
+        holders = dict(zip(keys, await sdl.get(list(keys.values())), strict=True))
         self.held = frozenset(node for node in keys if holders[node] == self._token)
-        # A Redis that was emptied shows another's lease as vacant: let its holder rewrite it.
-        self._rounds_to_wait = {
-            node: _VACANT_ROUNDS if holder else max(self._rounds_to_wait.get(node, 0) - 1, 0)
-            for node, holder in holders.items()
-            if node not in self.held
-        }
-        await self._sdl.expire([keys[node] for node in self.held], _LIFETIME_MS)
+        self._others |= {node for node in keys if holders[node] not in (None, self._token)}
+        await sdl.expire([keys[node] for node in self.held], _LIFETIME_MS)
+        self._rounds_in_doubt = max(doubt - 1, 0)
 
     async def release(self) -> None:
         await self.renew(self.held)
         await self._sdl.expire([f"lease:{node}" for node in self.held], 0)
         self.held = frozenset()
+
+
+def _random() -> bytes:
+    return secrets.token_hex(16).encode()

@@ -1,6 +1,9 @@
 """JSON over HTTP to one service of the platform."""
 
 import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
@@ -11,6 +14,16 @@ from xapp.errors import PlatformError
 
 _TIMEOUT = aiohttp.ClientTimeout(total=5, sock_connect=2)
 _adapter = functools.cache(TypeAdapter)
+
+
+@contextmanager
+def tolerating(status: HTTPStatus) -> Iterator[None]:
+    """Leave the block quietly if a call in it is refused with `status`."""
+    try:
+        yield
+    except PlatformError as error:
+        if error.status != status:
+            raise
 
 
 class Rest:

@@ -63,7 +63,9 @@ class Sdl:
         with _as_platform_error():
             await self._redis.mset({self._prefix + key: value for key, value in values.items()})
 
-    async def set_if_absent(self, keys: Sequence[str], value: bytes, lifetime_ms: int) -> None:
+    async def set_if_absent(
+        self, keys: Sequence[str], value: bytes, lifetime_ms: int | None = None
+    ) -> None:
         with _as_platform_error():
             pipeline = self._redis.pipeline(transaction=False)
             for key in keys:

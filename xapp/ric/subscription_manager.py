@@ -1,12 +1,13 @@
 """The subscription manager's REST interface, and the notifications that it posts back."""
 
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field, ValidationError
 
 from xapp.errors import MessageError
-from xapp.ric.rest import Rest
+from xapp.ric.rest import Rest, tolerating
 
 NOTIFICATION_PATH = "/ric/v1/subscriptions/response"
 _PATH = "/ric/v1/subscriptions"
@@ -57,8 +58,12 @@ class SubscriptionManager:
         accepted: _Accepted = await self._rest.fetch(_Accepted, "POST", _PATH, request)
         return accepted.subscription_id
 
-    async def unsubscribe(self, subscription_id: str) -> None:
-        await self._rest.call("DELETE", f"{_PATH}/{quote(subscription_id, safe='')}")
+    async def unsubscribe(self, subscription_id: str) -> bool:
+        """False while its creation is still under way, which is no fault of the service."""
+        with tolerating(HTTPStatus.BAD_REQUEST):
+            await self._rest.call("DELETE", f"{_PATH}/{quote(subscription_id, safe='')}")
+            return True
+        return False
 
 
 def decode_notification(data: bytes) -> tuple[str, int, str]:

@@ -135,5 +135,5 @@ class E2Link:
 
     async def _unsubscribe(self, subscription_id: str) -> None:
         with self._health.watch("subscription_manager"):
-            await self._manager.unsubscribe(subscription_id)
-            self.subscriptions.deleted(subscription_id)
+            if await self._manager.unsubscribe(subscription_id):
+                self.subscriptions.deleted(subscription_id)

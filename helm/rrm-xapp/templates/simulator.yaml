@@ -12,8 +12,6 @@ metadata:
   name: {{ $name }}-{{ $component }}
   labels: {{- include "rrm.labels" (list $ $component) | nindent 4 }}
 spec:
-  # The simulated route manager reaches its own E2 termination by this name while it starts.
-  publishNotReadyAddresses: true
   selector: {{- include "rrm.selector" (list $ $component) | nindent 4 }}
   ports:
     {{- range $portName, $port := $ports }}

@@ -1,0 +1,63 @@
+"""One instance against two shards on the same network, and the time to recover from kill -9."""
+
+import statistics
+import time
+
+import click
+
+from tests.faults.site import eventually, fixed_ports, running_site
+from xapp.demo.run import push_targets
+
+SETTLING_S = 10
+RESTARTS = 5
+
+
+def compare(scenario: str, seconds: int) -> None:
+    print("| Instances | UE-time short | Baseline | Radiated W | Baseline | Against one |")
+    print("|---|--:|--:|--:|--:|--:|")
+    powers_w = []
+    for count in (1, 2):
+        with running_site("redis-server", scenario) as site:
+            nodes = site.nodes()
+            # The inner sites and the outer ring, which have a long border.
+            groups = [nodes] if count == 1 else [nodes[: len(nodes) // 2], nodes[len(nodes) // 2 :]]
+            for number, group in enumerate(groups):
+                site.start_ready_xapp({"name": f"shard-{number}", "nodes": group})
+            push_targets(site)
+            site.measure(SETTLING_S)
+            results = site.measure(seconds)
+        arms = results["controlled"], results["baseline"]
+        powers_w.append(arms[0]["radiated_w"])
+        short = " | ".join(f"{arm['below_r_min']:.1%}" for arm in arms)
+        power = " | ".join(f"{arm['radiated_w']:.0f}" for arm in arms)
+        print(f"| {count} | {short} | {power} | {powers_w[-1] / powers_w[0] - 1:+.1%} |")
+
+
+def recover(scenario: str) -> None:
+    ports = fixed_ports()
+    times_s = []
+    with running_site("redis-server", scenario) as site:
+        xapp = site.start_ready_xapp(ports)
+        push_targets(site)
+        for _ in range(RESTARTS):
+            site.await_control()
+            xapp.child.kill()
+            killed_s = time.monotonic()
+            xapp = site.start_xapp(ports)
+            eventually(lambda xapp=xapp: xapp.status()["controls"].get("acked"))
+            times_s.append(time.monotonic() - killed_s)
+    print(f"\n| From kill -9 to a control acknowledged, {RESTARTS} times | Median | Worst |")
+    print("|---|--:|--:|")
+    print(f"| {scenario} | {statistics.median(times_s):.1f} s | {max(times_s):.1f} s |")
+
+
+@click.command(help=f"{__doc__} Needs redis-server.")
+@click.option("--scenario", default="city57", show_default=True)
+@click.option("--seconds", default=20, show_default=True, help="Measured for each arrangement.")
+def main(scenario: str, seconds: int) -> None:
+    compare(scenario, seconds)
+    recover(scenario)
+
+
+if __name__ == "__main__":
+    main()
