@@ -27,6 +27,8 @@ _CHANGE_COST = 1.0
 """A new mask that serves no more UEs must save the power of this many average cells."""
 _CHANGE_SHARE = 0.1
 """In a network of a few cells, this share of the whole power is enough."""
+_SETTLING_SEARCHES = 20
+"""The cost grows to that over the first searches: leaving all-on pays only if many cells do."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class CarrierLoop:
         self._plan = grid.allocation({})
         self._to_search: Network | None = None
         self._proposal: Bools | None = None
-        self._periods = 0
+        self._periods = self._searches = 0
         self.service: Service | None = None
         self.rollbacks = self.mask_changes = 0
 
@@ -106,7 +108,7 @@ class CarrierLoop:
         covered = r_min_mbps > 0
         wanted = targets.has_rate_for_everyone or covered.any()
         if not wanted or not self._may_control(view, targets, target_mbps, now_s):
-            self._plan = grid.allocation({})
+            self._plan, self._searches = grid.allocation({}), 0
             return {}
 
         free = grid.among(view.free)
@@ -138,13 +140,15 @@ class CarrierLoop:
         network, self._to_search = self._to_search, None
         if network is None:
             return
+        self._searches += 1
+        cost = min(_CHANGE_COST, _CHANGE_SHARE * network.cell_count)
         found = improve(
             network,
             self._plan,
             self._search_steps,
             self._periods,
             ranking=self._ranking,
-            change_cost=min(_CHANGE_COST, _CHANGE_SHARE * network.cell_count),
+            change_cost=cost * min(self._searches / _SETTLING_SEARCHES, 1.0),
             should_stop=should_stop,
         )
         if not np.array_equal(found.allocation.subbands_on, self._plan.subbands_on):
