@@ -64,14 +64,16 @@ def solve_compute(problem: ComputeProblem, gap: float = 0.0, seconds: float = 60
 
 
 def _two_stages(limits, on_time, delay_ms, binary, count, gap, seconds):
+    # On the largest placements, presolve can overrun the time limit by minutes.
+    presolve = len(binary) < 15_000
+
     def solve(cost, least_on_time, gap):
         return milp(
             cost,
             constraints=[limits, LinearConstraint(1.0 * on_time, lb=least_on_time)],
             integrality=binary,
             bounds=Bounds(0, np.where(binary, 1, np.inf)),
-            # Presolve can ignore the time limit for minutes on the larger placements.
-            options={"mip_rel_gap": gap, "time_limit": seconds, "presolve": False},
+            options={"mip_rel_gap": gap, "time_limit": seconds, "presolve": presolve},
         )
 
     # Trying for all first spares the usual case the first stage.

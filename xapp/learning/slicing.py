@@ -12,13 +12,15 @@ from xapp.slicing.episode import Episode
 def settings(actions: int) -> Settings:
     """The paper gives no hyper-parameters: these are ours."""
     return Settings(
-        steps=300_000,
+        steps=500_000,
         candidates=actions,
-        # Rewards already look ahead through the prospect, so a short horizon loses little.
-        discount=0.7,
-        final_learning_rate=5e-5,
+        discount=0.9,
         learning_rate=2e-3,
+        final_learning_rate=2e-5,
         huber_delta=2.0,
+        batch_size=256,
+        steps_per_update=16.0,
+        last_epsilon=0.03,
         evaluations=10,
     )
 

@@ -4,9 +4,10 @@ from xapp.models import QFunction
 from xapp.slicing.compute_agent import ComputeEpisode
 from xapp.slicing.compute_search import improve
 from xapp.slicing.episode import play
-from xapp.slicing.problems import ComputeProblem, Placements
+from xapp.slicing.problems import NOBODY, ComputeProblem, Placements
 
 _STEPS_PER_MS = 150_000
+_OVERLOAD_EFFORT = 4
 
 
 def place(
@@ -15,11 +16,14 @@ def place(
     """A task is on time, or else it has no server.
 
     The search's budget is turned into steps at a fixed rate, so the seed fixes the plan.
+    With no budget given, a longer search follows if any task is still late.
     """
     episode = ComputeEpisode(problem)
     if not episode.items:
         return episode.plan
     play(episode, q)
-    if budget_ms is None:
-        budget_ms = 0.5 + 0.03 * episode.items
-    return improve(problem, episode.plan.server, int(budget_ms * _STEPS_PER_MS), seed)
+    steps = int(_STEPS_PER_MS * (0.5 + 0.03 * episode.items if budget_ms is None else budget_ms))
+    plan = improve(problem, episode.plan.server, steps, seed)
+    if budget_ms is None and NOBODY in plan.server:
+        return improve(problem, plan.server, _OVERLOAD_EFFORT * steps, seed + 1)
+    return plan

@@ -32,15 +32,13 @@ class ComputeEpisode:
         self.plan = Placements(np.full(self.items, NOBODY), np.zeros(self.items, np.int64))
         """The plan so far."""
         self._problem = problem
-        self._order = np.argsort(-problem.megacycles / problem.max_delay_ms, kind="stable")
+        self._order = _turns(problem)
         self._free = problem.cores.copy()
-        self._one_core_ms = problem.megacycles / problem.core_ghz.mean()
-        self._least = np.ceil(self._one_core_ms / problem.max_delay_ms)
         self._share = np.empty(self.items)
         self._claimed = np.empty(len(self._free))
 
     def offer(self, count: int) -> tuple[Rows, NDArray[np.bool_]]:
-        _, lacking_cores, price_ms = self._prospect()
+        _, lacking_cores, price_ms, free_ghz = self._prospect()
         rows = np.zeros((count, ACTIONS, SIGNATURE.features), np.float32)
         self._offered = np.full((count, ACTIONS, 2), NOBODY)
         _describe(
@@ -51,6 +49,7 @@ class ComputeEpisode:
             self._claimed,
             lacking_cores,
             price_ms,
+            free_ghz,
             self._offered,
             rows,
         )
@@ -61,65 +60,74 @@ class ComputeEpisode:
         self.done += len(values)
 
     def worth(self) -> float:
-        to_come_ms, lacking_cores, _ = self._prospect()
+        to_come_ms, lacking_cores, _, _ = self._prospect()
         problem, decided = self._problem, self._order[: self.done]
         delay_ms = np.minimum(problem.delay_ms(self.plan), problem.max_delay_ms)[decided].sum()
         late = np.count_nonzero(self.plan.server[decided] == NOBODY)
         penalty = _PENALTY_PER_TASK * late + _PENALTY_PER_CORE * max(lacking_cores, 0.0)
         return -self.items * math.log(delay_ms + to_come_ms) - float(penalty)
 
-    def _prospect(self) -> tuple[float, float, float]:
-        problem = self._problem
-        return _share_out(
-            self._order[self.done :],
-            self._one_core_ms,
-            self._least,
-            problem.origin,
-            problem.forward_rtt_ms,
-            self._free,
-            self._share,
-            self._claimed,
-        )
+    def _prospect(self) -> tuple[float, float, float, float]:
+        waiting = self._order[self.done :]
+        return _share_out(*self._problem, waiting, self._free, self._share, self._claimed)
+
+
+def _turns(problem: ComputeProblem) -> Ints:
+    """The most demanding task first, but those for which no cores would be left come last."""
+    needed_ghz = problem.megacycles / problem.max_delay_ms
+    order = needed_ghz.argsort(kind="stable")
+    least = np.ceil(needed_ghz[order] / problem.core_ghz.max())
+    fitting = np.count_nonzero(least.cumsum() <= problem.cores.sum())
+    order[:fitting] = order[:fitting][::-1]
+    return order
 
 
 @kernel
 def _share_out(
-    waiting: Ints,
-    one_core_ms: Floats,
-    least: Floats,
+    megacycles: Floats,
+    max_delay_ms: Floats,
     origin: Ints,
+    cores: Ints,
+    core_ghz: Floats,
     rtt_ms: float,
+    waiting: Ints,
     free: Ints,
     share: Floats,
     claimed: Floats,
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float, float]:
     """Fill `share` with each waiting task's cores, and `claimed` with their sum by origin.
 
-    Returns their summed delay, the cores lacking, and the delay that one core saves.
+    Returns their summed delay, the cores lacking, the delay that one core saves, and the free
+    cores' mean speed.
     """
-    lacking, level = 0.0, math.inf
-    for s in range(len(free)):
+    lacking, ghz, weight, level = 0.0, 0.0, 0.0, math.inf
+    for s in range(len(cores)):
         lacking -= free[s]
+        ghz += (free[s] + 1e-3) * core_ghz[s]
+        weight += free[s] + 1e-3
         claimed[s] = 0.0
+    ghz /= weight
     for task in waiting:
-        lacking += least[task]
+        share[task] = min(least_cores(megacycles[task] / ghz, max_delay_ms[task]), weight + 1)
+        lacking += share[task]
     for _ in range(4):
-        cores, width = -lacking, 1e-30
+        spread, width = -lacking, 1e-30
         for task in waiting:
-            if level * math.sqrt(one_core_ms[task]) > least[task]:
-                cores += least[task]
-                width += math.sqrt(one_core_ms[task])
-        level = max(cores, 0.0) / width if lacking < 0 else 0.0
-    delay_ms, cores, saving_ms = 0.0, 1e-30, 1e-30
+            if level * math.sqrt(megacycles[task]) > share[task]:
+                spread += share[task]
+                width += math.sqrt(megacycles[task])
+        level = spread / width if lacking < 0 else 0.0
+    delay_ms, shared, saving_ms = 0.0, 1e-30, 1e-30
     for task in waiting:
-        share[task] = max(least[task], level * math.sqrt(one_core_ms[task]))
+        share[task] = max(share[task], level * math.sqrt(megacycles[task]))
         claimed[origin[task]] += share[task]
-        delay_ms += one_core_ms[task] / share[task]
-        cores += share[task]
-        saving_ms = max(saving_ms, one_core_ms[task] / share[task] ** 2)
-    for s in range(len(free)):
-        delay_ms += rtt_ms * len(waiting) * max(claimed[s] - free[s], 0.0) / cores
-    return delay_ms, lacking, saving_ms
+        shared += share[task]
+        run_ms = min(megacycles[task] / ghz / share[task], max_delay_ms[task])
+        delay_ms += run_ms
+        saving_ms = max(saving_ms, run_ms / share[task])
+    for s in range(len(cores)):
+        delay_ms += rtt_ms * len(waiting) * max(claimed[s] - free[s], 0.0) / shared
+    return delay_ms, lacking, saving_ms, ghz
 
 
 @kernel
@@ -136,17 +144,17 @@ def _describe(
     claimed: Floats,
     lacking_cores: float,
     price_ms: float,
+    mean_ghz: float,
     offered: Ints,
     rows: Rows,
 ) -> None:
-    servers, all_free, mean_ghz = len(cores), 1e-30, 0.0
+    servers, all_free = len(cores), 1e-30
     for s in range(servers):
         all_free += free[s]
-        mean_ghz += core_ghz[s] / servers
     for n in range(len(offered)):
         task, row = waiting[n], rows[n]
         fair_ms = megacycles[task] / mean_ghz / share[task] + price_ms * share[task]
-        # Each slot keeps the best of every fourth server, but the first is the task's own.
+        # Each slot keeps the best of every third server, but the first is the task's own.
         for k in range(servers):
             s = (origin[task] + k) % servers
             slot = _CORE_CHOICES * (1 + (k - 1) % (_SERVERS_OFFERED - 1) if k else 0)
@@ -158,16 +166,19 @@ def _describe(
             others = claimed[s] - share[task] * (k == 0)
             for choice in range(_CORE_CHOICES):
                 held = fair + (0, -1, 1)[choice]
+                action = slot + choice
+                if not least <= held <= free[s]:
+                    offered[n, action, 0] = NOBODY
+                    continue
                 room = free[s] - held - others
                 crowding = min(max(-room / held, 0.0), 1.0)
-                cost_ms = one_ms / held + price_ms * held + trip_ms + rtt_ms * crowding
+                rent_ms = price_ms * held * core_ghz[s] / mean_ghz
+                cost_ms = one_ms / held + rent_ms + trip_ms + rtt_ms * crowding
                 gain = max(2 * (1 - cost_ms / fair_ms), -3.0)
                 if choice == 0 and offered[n, slot, 0] != NOBODY and gain <= row[slot, 0]:
                     break
-                action = slot + choice
-                offered[n, action, 0] = s if least <= held <= free[s] else NOBODY
-                offered[n, action, 1] = held
-                row[action, 0] = gain if held else 0.0
+                offered[n, action, 0], offered[n, action, 1] = s, held
+                row[action, 0] = gain
                 row[action, 1] = k > 0
                 row[action, 2] = min(rtt_ms / fair_ms, 2.0)
                 row[action, 3] = min(max(held - share[task], -3.0), 3.0) / 2
@@ -175,8 +186,8 @@ def _describe(
                 row[action, 5] = min(max(room / share[task], -4.0), 4.0) / 2
                 row[action, 6] = min(free[s] - held, 4) / 2
                 row[action, 7] = min(core_ghz[s] / mean_ghz, 3.0) * 3 - 3
-                row[action, 8] = min((one_ms / max(held, 1) + trip_ms) / fair_ms, 2.0)
-                row[action, 9] = min(price_ms * held / fair_ms, 2.0)
+                row[action, 8] = min((one_ms / held + trip_ms) / fair_ms, 2.0)
+                row[action, 9] = min(rent_ms / fair_ms, 2.0)
                 row[action, 10] = min(max(lacking_cores / all_free, -1.0), 1.0)
                 row[action, 11] = min(max(lacking_cores + held - share[task], -4.0), 4.0) / 4
                 row[action, 12] = 1 / math.sqrt(len(waiting))

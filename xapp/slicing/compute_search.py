@@ -11,10 +11,13 @@ import numpy as np
 
 from xapp.jit import kernel
 from xapp.radio.link import Floats
-from xapp.slicing.dice import TOLERANCES, below, roll
+from xapp.slicing.dice import TOLERANCES, below, first_state, roll
 from xapp.slicing.problems import NOBODY, SLACK_MS, ComputeProblem, Ints, Placements
 
-_STAGES = 100
+_STAGE_STEPS_PER_TASK = 35
+_MOST_STAGES = 1000
+_SETTLING_SHARE = 0.3
+"""In this last part of the stages no fine falls, so that all servers come to fit at once."""
 # In units of a task's mean delay.
 _FIRST_TEMPERATURE = 0.08
 _LAST_TEMPERATURE = 0.004
@@ -33,6 +36,7 @@ def improve(problem: ComputeProblem, server: Ints, steps: int, seed: int) -> Pla
     """
     tasks, servers = len(server), len(problem.cores)
     seats = min(tasks, int(problem.cores.max()) + _EXTRA_SEATS)
+    stages = min(1 + steps // (_STAGE_STEPS_PER_TASK * tasks), _MOST_STAGES)
     best = Placements(server.copy(), np.zeros(tasks, np.int64))
     _anneal(
         *problem,
@@ -42,8 +46,9 @@ def improve(problem: ComputeProblem, server: Ints, steps: int, seed: int) -> Pla
         np.zeros((servers + 3, seats + 1, 3), np.int64),
         np.zeros((servers + 3, 6)),
         np.zeros((3, 3), np.int64),
-        steps // _STAGES,
-        seed,
+        stages,
+        steps // stages,
+        first_state(seed),
     )
     return best
 
@@ -87,9 +92,8 @@ def _split(
         for n in range(count):
             work, held = megacycles[seats[row, n, _TASK]], seats[row, n, _CORES]
             run += work / held
-            if spare >= 0 or gain * held * (held + 1) < work:
-                if work / (held * (held + 1)) > gain:
-                    gainer, gain = n, work / (held * (held + 1))
+            if work > gain * held * (held + 1):
+                gainer, gain = n, work / (held * (held + 1))
             if spare < 0 and held > seats[row, n, _LEAST] and work / (held * (held - 1)) < loss:
                 loser, loss = n, work / (held * (held - 1))
         books[row, _WORK] += count + 2
@@ -119,14 +123,15 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
     seats: Ints,
     books: Floats,
     edits: Ints,
+    stages: int,
     stage_steps: int,
     state: int,
 ) -> None:
     tasks, servers = len(server), len(cores)
-    late, delay, lacking, unit_ms = 0, 0.0, 0.0, 0.0
+    late, delay, lacking, loosest_ms = 0, 0.0, 0.0, 0.0
     for task in range(tasks):
         s = server[task]
-        unit_ms += max_delay_ms[task] / tasks
+        loosest_ms = max(loosest_ms, max_delay_ms[task])
         if s == NOBODY:
             late += 1
             continue
@@ -139,18 +144,17 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
     for s in range(servers):
         _split(megacycles, cores[s], core_ghz[s], seats, books, s)
         delay += books[s, _RUN_MS]
-    if late < tasks:
-        unit_ms = delay / (tasks - late)
-    late_ms = _LATE_COST * unit_ms + max_delay_ms.max()
-    books[:, _FINE] = unit_ms
+    unit_ms = delay / (tasks - late) if late < tasks else loosest_ms
+    late_ms = _LATE_COST * unit_ms + loosest_ms
     best_late, best_delay, unsaved = late, delay, True
     temperature = _FIRST_TEMPERATURE * unit_ms
 
-    for stage in range(_STAGES + 1):
+    for stage in range(stages):
+        fall = _FINE_FALL if stage < (1 - _SETTLING_SHARE) * stages else 1.0
         for s in range(servers):
-            fine = books[s, _FINE] * (_FINE_RISE if books[s, _LACKING] else _FINE_FALL)
+            fine = books[s, _FINE] * (_FINE_RISE if books[s, _LACKING] else fall)
             books[s, _FINE] = max(fine, _LEAST_FINE * unit_ms, 1.2 * books[s, _PRICE])
-        steps = stage_steps if stage < _STAGES else 0
+        steps = stage_steps
         while steps > 0 or unsaved:
             if unsaved:
                 for task in range(tasks):
@@ -250,4 +254,4 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
                 late < best_late or (late == best_late and delay < best_delay - 1e-9)
             ):
                 best_late, best_delay, unsaved = late, delay, True
-        temperature *= (_LAST_TEMPERATURE / _FIRST_TEMPERATURE) ** (1 / _STAGES)
+        temperature *= (_LAST_TEMPERATURE / _FIRST_TEMPERATURE) ** (1 / stages)

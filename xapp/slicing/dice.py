@@ -5,6 +5,11 @@ import numpy as np
 from xapp.jit import kernel
 
 
+def first_state(seed: int) -> int:
+    """Any seed, cut down to what a kernel's integer holds."""
+    return seed % 2**63
+
+
 @kernel
 def roll(state: int) -> int:
     """The next state of Knuth's 64-bit linear congruential generator."""

@@ -10,6 +10,8 @@ from xapp.slicing.radio_agent import RadioEpisode
 from xapp.slicing.radio_search import improve
 
 _STEPS_PER_MS = 40_000
+_PATIENT_SEARCHES = 12
+"""After these, each failed search gives up twice as many devices, which bounds the time."""
 
 
 def allocate(
@@ -23,6 +25,7 @@ def allocate(
     rbs = problem.served_per_s.shape[1]
     steps = int(_STEPS_PER_MS * (0.3 + 0.01 * rbs if budget_ms is None else budget_ms))
     admitted = admit(problem)
+    searches = 0
     while len(admitted):
         part = problem.only(admitted)
         episode = RadioEpisode(part)
@@ -31,7 +34,9 @@ def allocate(
         short_rbs = (part.needed_per_s - part.service_per_s(owner)) / part.served_per_s.max(axis=1)
         if (short_rbs <= 0).all():
             return admitted[owner]
-        admitted = np.delete(admitted, _given_up(part, owner, short_rbs))
+        searches += 1
+        least = 1 << max(searches - _PATIENT_SEARCHES, 0)
+        admitted = np.delete(admitted, _given_up(part, owner, short_rbs, least))
     return np.full(rbs, NOBODY)
 
 
@@ -47,7 +52,7 @@ def _least_rbs(problem: RadioProblem) -> Floats:
     best_first = np.sort(problem.served_per_s, axis=1)[:, ::-1]
     lacking = problem.needed_per_s[:, None] - best_first.cumsum(axis=1)
     last = np.arange(len(lacking)), (lacking <= 0).argmax(axis=1)
-    unused = lacking[last] / np.maximum(best_first[last], 1e-300)
+    unused = lacking[last] / np.maximum(best_first[last], 1e-30)
     return np.where(lacking[:, -1] <= 0, last[1] + 1 + np.maximum(unused, -0.999), np.inf)
 
 
@@ -57,10 +62,10 @@ def _liked(problem: RadioProblem) -> Ints:
     return np.argsort(0.3 * fit.mean(axis=0) - fit, axis=1)
 
 
-def _given_up(problem: RadioProblem, owner: Ints, short_rbs: Floats) -> Ints:
+def _given_up(problem: RadioProblem, owner: Ints, short_rbs: Floats, least: int) -> Ints:
     """The devices whose leaving helps the short ones most, enough to halve the shortfall."""
     fit = problem.served_per_s / problem.served_per_s.max(axis=1, keepdims=True)
     lack = np.maximum(short_rbs, 0)
     relief = lack + np.bincount(owner, fit[lack > 0].max(axis=0), len(lack))
     order = np.argsort(-relief, kind="stable")
-    return order[: 1 + np.searchsorted(relief[order].cumsum(), lack.sum() / 2)]
+    return order[: max(least, 1 + int(np.searchsorted(relief[order].cumsum(), lack.sum() / 2)))]

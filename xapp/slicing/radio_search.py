@@ -8,7 +8,7 @@ import numpy as np
 
 from xapp.jit import kernel
 from xapp.radio.link import Floats
-from xapp.slicing.dice import TOLERANCES, below, roll
+from xapp.slicing.dice import TOLERANCES, below, first_state, roll
 from xapp.slicing.problems import Ints, RadioProblem
 
 _STAGES = 100
@@ -17,6 +17,10 @@ _FIRST_TEMPERATURE = 0.1
 _LAST_TEMPERATURE = 0.004
 _FINE_RISE = 1.25
 _FINE_FALL = 0.95
+_SETTLING_STAGES = 40
+"""In these last stages no fine falls, so that all devices come to be on time at once."""
+_LEAST_SHORTFALL = 0.02
+"""Of the needed rate, so that a near miss costs enough to be mended."""
 
 
 def improve(problem: RadioProblem, liked: Ints, owner: Ints, steps: int, seed: int) -> Ints:
@@ -37,14 +41,15 @@ def improve(problem: RadioProblem, liked: Ints, owner: Ints, steps: int, seed: i
         best,
         np.empty((3, len(liked))),
         steps // _STAGES,
-        seed,
+        first_state(seed),
     )
     return best
 
 
 @kernel
 def _cost(service: float, arrival: float, needed: float, fine: float) -> float:
-    return 1e3 / (max(service, needed) - arrival) + fine * max(needed - service, 0.0)
+    short = needed * (1 + _LEAST_SHORTFALL) - service if service < needed else 0.0
+    return 1e3 / (max(service, needed) - arrival) + fine * short
 
 
 @kernel
@@ -75,9 +80,10 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
     reach = min(rbs, 8 + 8 * rbs // devices)
     temperature = _FIRST_TEMPERATURE * rb_ms
 
-    for _ in range(_STAGES):
+    for stage in range(_STAGES):
+        fall = _FINE_FALL if stage < _STAGES - _SETTLING_STAGES else 1.0
         for d in range(devices):
-            fine[d] *= _FINE_RISE if service[d] < needed[d] else _FINE_FALL
+            fine[d] *= _FINE_RISE if service[d] < needed[d] else fall
             fine[d] = max(fine[d], 1e3 / (needed[d] - arrival[d]) ** 2)
             cost[d] = _cost(service[d], arrival[d], needed[d], fine[d])
         for _ in range(stage_steps):
