@@ -1,18 +1,19 @@
 """The gRPC server to which MEC hosts attach.
 
-Every task waits for its answer, so each host has a thread of its own, away from the event loop
-and its planning. The planner is loaded when the first host attaches.
+Every task waits for its answer, so the server has a thread and an event loop of its own, away
+from the periods' planning. The planner is loaded when the first host attaches.
 """
 
+import asyncio
 import logging
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Callable, Collection
 
 import grpc
+import uvloop
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from xapp.control.policy.targets import Targets
@@ -36,16 +37,17 @@ _BUCKETS_S = (0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.05)
 _OPTIONS = (
     # With the port shared, two xApps would each see only some of a group's hosts.
     ("grpc.so_reuseport", 0),
-    # Frees the thread of a host that vanished without closing its connection.
+    # Ends the stream of a host that vanished without closing its connection.
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 5_000),
 )
 
+_Context = grpc.aio.ServicerContext[mec_pb2.HostUpdate, mec_pb2.Allocations]
 _log = logging.getLogger(__name__)
 
 
 class MecServer(mec_pb2_grpc.PlacementServicer):
-    """`targets` and `network` are called from the server's threads."""
+    """`targets` and `network` are called from the server's thread."""
 
     def __init__(
         self,
@@ -64,10 +66,6 @@ class MecServer(mec_pb2_grpc.PlacementServicer):
         self._lock = threading.Lock()
         self._loader = threading.Thread(target=self._load, name="mec-loader", daemon=True)
         self._recent: deque[tuple[float, Decision]] = deque(maxlen=_DECISIONS_KEPT)
-        self._server = grpc.server(
-            ThreadPoolExecutor(MAX_HOSTS, "mec"), None, None, _OPTIONS, MAX_HOSTS
-        )
-        mec_pb2_grpc.add_PlacementServicer_to_server(self, self._server)
 
         tasks = Counter("rrm_mec_tasks", "Tasks by placement", ["way"], registry=registry)
         self._placed = {way: tasks.labels(way.value) for way in Way}
@@ -86,24 +84,26 @@ class MecServer(mec_pb2_grpc.PlacementServicer):
 
     def start(self, host: str, port: int) -> int:
         """Listen, and return the port; 0 asks for any free one."""
+        self._loop = uvloop.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="mec", daemon=True)
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        self._thread.start()
         try:
-            if self._credentials:
-                port = self._server.add_secure_port(address, self._credentials)
-            else:
-                port = self._server.add_insecure_port(address)
+            return asyncio.run_coroutine_threadsafe(self._listen(address), self._loop).result()
         except RuntimeError:
+            self.stop()
             tls = ", and check that tls_key is the PEM key of tls_certificate"
             raise InputError(
-                f"cannot listen for MEC hosts on {address}; free the port or set grpc_port"
+                f"cannot listen for MEC hosts on {address}; free the port or change mec_port"
                 + (tls if self._credentials else "")
             ) from None
-        self._server.start()
-        return port
 
     def stop(self) -> None:
         """End all streams, which leaves the hosts to their own rule."""
-        self._server.stop(None).wait()
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
     def describe(self, status: Status) -> None:
         """Add each slice's computing over the last seconds."""
@@ -116,12 +116,12 @@ class MecServer(mec_pb2_grpc.PlacementServicer):
                 [each for _, each in recent], self._live_hosts(), span_s
             )
 
-    def Attach(  # noqa: N802 - named by the protocol
-        self, request_iterator: Iterator[mec_pb2.HostUpdate], context: grpc.ServicerContext
-    ) -> Iterator[mec_pb2.Allocations]:
+    async def Attach(  # noqa: N802 - named by the protocol
+        self, request_iterator: AsyncIterator[mec_pb2.HostUpdate], context: _Context
+    ) -> AsyncIterator[mec_pb2.Allocations]:
         host = None
         try:
-            for update in request_iterator:
+            async for update in request_iterator:
                 host = host or self._attach(update.hello)
                 started_s = time.monotonic()
                 answer = self._answer(host, update)
@@ -131,12 +131,27 @@ class MecServer(mec_pb2_grpc.PlacementServicer):
         except MessageError as error:
             self._refused.inc()
             _log.warning("refused the MEC host at %s: %s", context.peer(), error)
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
+            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
         finally:
             if host:
                 with self._lock:
                     self._placer.detach(host)
                 _log.info("MEC host %r has left", host.name)
+
+    async def _listen(self, address: str) -> int:
+        self._server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=MAX_HOSTS)
+        mec_pb2_grpc.add_PlacementServicer_to_server(self, self._server)
+        if self._credentials:
+            port = self._server.add_secure_port(address, self._credentials)
+        else:
+            port = self._server.add_insecure_port(address)
+        await self._server.start()
+        return port
+
+    async def _close(self) -> None:
+        await self._server.stop(None)
+        streams = asyncio.all_tasks() - {asyncio.current_task()}
+        await asyncio.gather(*streams, return_exceptions=True)
 
     def _attach(self, hello: mec_pb2.Hello) -> Host:
         with self._lock:

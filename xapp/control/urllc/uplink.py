@@ -10,7 +10,7 @@ import numpy as np
 from xapp.control.policy.targets import Targets
 from xapp.control.urllc import budget, grants
 from xapp.control.urllc.settings import UrllcSettings
-from xapp.e2.rrm import Cell, Devices, Report, Uplink
+from xapp.e2.rrm import Cell, Devices, Report
 from xapp.models import QFunction
 from xapp.radio.link import CQI_BPS_PER_HZ, Floats
 from xapp.slicing.planner import warm_up
@@ -45,23 +45,33 @@ class UplinkPlan:
     """Of all the cells that were planned."""
 
 
-class _Channel:
-    """A device's bit/s/Hz on each RB: its running mean, and how far reports stray from it."""
+class _Channels:
+    """A cell's devices' bit/s/Hz on each RB: its running mean, and how far reports stray."""
 
-    def __init__(self, reported: Floats) -> None:
-        self._mean, self._stray = reported, 0.0
+    def __init__(self, rb_count: int) -> None:
+        self._ids: list[int] = []
+        self._mean, self._stray = np.empty((0, rb_count)), np.empty(0)
 
-    def dependable(self, reported: Floats, weight: float) -> Floats:
-        """Take a report, and return what the next period is likely to give at least."""
-        self._stray += weight * (float(np.abs(reported - self._mean).mean()) - self._stray)
-        self._mean = self._mean + weight * (reported - self._mean)
-        return np.maximum(self._mean - self._stray, self._mean / 4)
+    def dependable(self, devices: Devices, elapsed_s: float) -> Floats:
+        """(devices, rbs) Take a report; return what the next period is likely to give at least."""
+        reported = CQI_BPS_PER_HZ[devices.uplink_cqi[:, : self._mean.shape[1]]]
+        if (ids := devices.id.tolist()) != self._ids:
+            known, here = _among(ids, self._ids), _among(self._ids, ids)
+            mean, stray = reported.copy(), np.zeros(len(ids))
+            # Both lists are sorted, so the devices that stay are in the same order.
+            mean[known], stray[known] = self._mean[here], self._stray[here]
+            self._ids, self._mean, self._stray = ids, mean, stray
+        weight = -math.expm1(-max(elapsed_s, 0) / _CHANNEL_MEMORY_S)
+        surprise = reported - self._mean
+        self._stray += weight * (np.abs(surprise).mean(axis=1) - self._stray)
+        self._mean += weight * surprise
+        return np.maximum(self._mean - self._stray[:, None], self._mean / 4)
 
 
 @dataclass(slots=True)
 class _CellState:
     seen_at_s: float
-    channels: dict[int, _Channel] = field(default_factory=dict)
+    channels: _Channels
     budgets_ms: dict[int, float] = field(default_factory=dict)
     """Each device's when `owner` was planned, in the order of the devices' ids."""
     owner: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -75,7 +85,7 @@ class UplinkController:
         """Compiles the planner if it is not cached, which takes seconds."""
         warm_up("radio-slice")
         self._settings, self._q = settings, q
-        self._cells: dict[tuple[int, Uplink], _CellState] = {}
+        self._cells: dict[Cell, _CellState] = {}
 
     def plan(
         self,
@@ -95,30 +105,26 @@ class UplinkController:
             pairs = zip(devices.id.tolist(), floors, strict=True)
             plan.floor_mbps.update((device, mbps) for device, mbps in pairs if mbps)
             budget_ms = budget.uplink_ms(self._settings, limits)
-            for cell in set(devices.cell[np.isfinite(budget_ms)].tolist()) & cells.keys():
-                if (uplink := cells[cell].uplink) and cell not in report.suspect_cells:
-                    state = self._cells.setdefault((cell, uplink), _CellState(now_s))
-                    own = devices.cell == cell
-                    given = self._grant(
-                        state, uplink, devices.rows(own), budget_ms[own], now_s, plan
-                    )
-                    if given:
-                        plan.grants.setdefault(node, {}).update(given)
+            for cell in sorted(set(devices.cell[np.isfinite(budget_ms)].tolist()) & cells.keys()):
+                own = devices.cell == cell
+                if given := self._grant(
+                    cells[cell], devices.rows(own), budget_ms[own], now_s, plan
+                ):
+                    plan.grants.setdefault(node, {}).update(given)
         self._cells = {k: s for k, s in self._cells.items() if now_s - s.seen_at_s < _FORGET_S}
         return plan
 
     def _grant(
-        self,
-        state: _CellState,
-        uplink: Uplink,
-        devices: Devices,
-        budget_ms: Floats,
-        now_s: float,
-        plan: UplinkPlan,
+        self, cell: Cell, devices: Devices, budget_ms: Floats, now_s: float, plan: UplinkPlan
     ) -> dict[int, tuple[int, ...]]:
         """One cell's grants. Its outlook is added to `plan`."""
+        uplink = cell.uplink
+        assert uplink, "the decoder refuses devices in a cell with no uplink"
+        state = self._cells.get(cell) or _CellState(now_s, _Channels(uplink.rb_count))
+        self._cells[cell] = state
+        bps = 1e3 * uplink.rb_khz * state.channels.dependable(devices, now_s - state.seen_at_s)
+        state.seen_at_s = now_s
         tail = budget.tail_over_mean(self._settings)
-        bps = 1e3 * uplink.rb_khz * _dependable(state, devices, uplink.rb_count, now_s)
         served_per_s = bps / np.maximum(devices.task_bits, 1)[:, None]
         problem = RadioProblem(served_per_s, devices.tasks_per_s, budget_ms / tail)
         budgets_ms = dict(zip(devices.id.tolist(), budget_ms.tolist(), strict=True))
@@ -137,12 +143,7 @@ class UplinkController:
         return {device: tuple(own) for device, own in zip(budgets_ms, rbs, strict=True) if own}
 
 
-def _dependable(state: _CellState, devices: Devices, rb_count: int, now_s: float) -> Floats:
-    """(devices, rbs) In bit/s/Hz."""
-    weight = -math.expm1(-max(now_s - state.seen_at_s, 0) / _CHANNEL_MEMORY_S)
-    reported = dict(
-        zip(devices.id.tolist(), CQI_BPS_PER_HZ[devices.uplink_cqi[:, :rb_count]], strict=True)
-    )
-    state.channels = {d: state.channels.get(d) or _Channel(row) for d, row in reported.items()}
-    state.seen_at_s = now_s
-    return np.array([state.channels[d].dependable(row, weight) for d, row in reported.items()])
+def _among(ids: list[int], others: list[int]) -> list[int]:
+    """The positions in `ids` of those that are in `others` too."""
+    both = set(others)
+    return [n for n, each in enumerate(ids) if each in both]
