@@ -9,9 +9,6 @@ import click
 from tests.faults.site import eventually, metrics, policy_names, running_site
 from xapp.demo.run import push_targets
 
-# The check against the mediator's list would find a lost policy too, but mostly later than this.
-PROMPT_S = 1.0
-
 
 @click.command(help=f"{__doc__} Needs redis-server.")
 @click.option("--scenario", default="city57", show_default=True)
@@ -43,18 +40,22 @@ def main(scenario: str, minutes: float, period_ms: int) -> None:
         time.sleep(2)
         acks_sent, counted = site.simulation("/results")["controls_acked"], metrics(xapp)
 
+    def received(kind: str) -> int:
+        return int(counted[f"rrm_received_messages_total {kind}"])
+
+    policies_sent = 2 * (len(delays_s) + len(targets))
     tenth = max(len(memory_mib) // 10, 1)
     tenths = [statistics.median(memory_mib[n * tenth :][:tenth]) for n in range(10)]
     arms = results["controlled"], results["baseline"]
     rows = {
         "Indications taken a second": round(counted["rrm_indications_total"] / results["seconds"]),
         "Resident MiB, in each tenth of the run": ", ".join(f"{value:.1f}" for value in tenths),
-        "Policies made": len(delays_s),
-        f"Enforced within {PROMPT_S:.0f} s": sum(delay_s < PROMPT_S for delay_s in delays_s),
-        "Slowest policy, ms": f"{max(delays_s) * 1e3:.0f}",
-        "Acks that the nodes sent": acks_sent,
-        "Acks matched in time": int(counted["rrm_controls_total acked"]),
-        "Controls timed out": int(counted["rrm_controls_total timed_out"]),
+        "Policy messages sent, and received": f"{policies_sent}, {received('A1_POLICY_REQ')}",
+        "From a PUT to ENFORCED, median and worst ms": ", ".join(
+            f"{pick(delays_s) * 1e3:.0f}" for pick in (statistics.median, max)
+        ),
+        "Acks sent, and received": f"{acks_sent}, {received('RIC_CONTROL_ACK')}",
+        "Controls that timed out first": int(counted["rrm_controls_total timed_out"]),
         "Old indications shed": int(counted["rrm_rmr_messages_total dropped"]),
         "UE-time short, and the baseline's": ", ".join(f"{arm['below_r_min']:.1%}" for arm in arms),
         "Radiated W, and the baseline's": ", ".join(f"{arm['radiated_w']:.0f}" for arm in arms),

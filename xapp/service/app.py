@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import aiohttp
+from prometheus_client import Counter
 
 from xapp.control.policy.book import PolicyBook
 from xapp.errors import MessageError
@@ -91,6 +92,10 @@ class Xapp:
             settings.nodes, self._loops, self._e2, self._leases, self._health
         )
         self._metrics.watch(self.status, self._transport.counters)
+        received = Counter(
+            "rrm_received_messages", "By RMR type", ["type"], registry=self._metrics.registry
+        )
+        self._received = {kind.value: received.labels(kind.name) for kind in descriptor.RECEIVED}
         self._subscribing = True
         self._mec: MecServer | None = None
         self._targets = self._book.targets  # For other threads, which must not read the book.
@@ -213,6 +218,8 @@ class Xapp:
         return all(self._routes().values()) and not any("RTMGR" in p for p in problems)
 
     def _receive(self, message: Message) -> None:
+        if counter := self._received.get(message.type):
+            counter.inc()
         try:
             if message.type == MessageType.RIC_INDICATION or message.type in _ANSWERS:
                 self._e2.receive(message, self._roster.loop_of)
