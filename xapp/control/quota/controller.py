@@ -15,10 +15,10 @@ import numpy as np
 from xapp.control.quota.claims import Estimator, Ue
 from xapp.control.quota.levers import Key, Levers
 from xapp.control.quota.offer import Offer
-from xapp.control.quota.settings import QuotaSettings
+from xapp.control.quota.settings import UNLIMITED, QuotaSettings
 from xapp.control.quota.shares import UNCAPPED, divide
+from xapp.e2.identities import Ratios
 
-_FULL = 100
 _MOST_TOTAL_SHARE = 115
 _DEAD_BAND = 1
 # A node rounds a ratio down to whole PRBs, which must not cost a UE that is already short.
@@ -55,8 +55,8 @@ class Controller:
         self._watch: _Watch | None = None
         self._pause_s, self._paused_until_s = _FIRST_PAUSE_S, 0.0
 
-    def default(self, key: Key) -> int:
-        return _FULL if key.kind == "ue" else self._settings.slice(key.id).max_ratio
+    def defaults(self, key: Key) -> Ratios:
+        return UNLIMITED if key.kind == "ue" else self._settings.ratios(key.id)
 
     def stand_back(self, trouble: str | None = None) -> None:
         """Restore the defaults."""
@@ -130,7 +130,7 @@ class Controller:
         benched = self.levers.problems()
         kept, lowered = [], dict[int, float]()
         for key, goal in self.goals.items():
-            default = self.default(key)
+            default = self.defaults(key).maximum
             ratio = current = in_force.get(key, default)
             if goal > current:
                 ratio = goal
@@ -181,14 +181,13 @@ class Controller:
             total = max(np.minimum(claims.demand[members_rows], cap).sum(), cap.max())
             if not shares.served[members_rows].all() or any(ue.late for ue in groups[key]):
                 total += _WHOLE_PRB
-            goal = max(self._least(key), round(min(total, _FULL)))
-            if goal < self.default(key):
+            goal = max(self._least(key), round(min(total, UNLIMITED.maximum)))
+            if goal < self.defaults(key).maximum:
                 goals[key] = goal
         return goals
 
     def _least(self, key: Key) -> int:
-        guaranteed = self._settings.slice(key.id).min_ratio if key.kind == "slice" else 0
-        return max(self._settings.least_ratio, guaranteed)
+        return max(self._settings.least_ratio, self.defaults(key).minimum)
 
     def _collapsed(self, ues: Sequence[Ue], now_s: float) -> bool:
         """Whether the last steps starved a UE that they capped, or most of those with a backlog."""

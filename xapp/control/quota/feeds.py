@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from xapp.control.policy.rule import NO_SD
 from xapp.control.quota.offer import Offer
 from xapp.control.quota.settings import MAX_SLICES, QuotaSettings
 from xapp.control.subscriptions import Wish
@@ -35,8 +34,8 @@ def feeds(
     if offer.ue_style == kpm.CONDITION_STYLE:
         slices = list(dict.fromkeys([*(each.number() for each in settings.slices), *policy_slices]))
         for number in slices[: MAX_SLICES if offer.tells_slices else 1]:
-            sst, sd = divmod(number, 1 << 24)
-            action = kpm.slice_action(names, period_ms, sst, None if sd == NO_SD else sd)
+            member = settings.member(number)
+            action = kpm.slice_action(names, period_ms, member.sst, member.sd)
             actions[action] = Feed(names, True, number if offer.tells_slices else None)
     elif offer.ue_style == kpm.LISTED_UES_STYLE:
         ues = [ue for each in settings.slices for ue in each.ues]

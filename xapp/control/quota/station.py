@@ -1,8 +1,8 @@
 """A standard node as the loop knows it: its subscriptions, its latest UEs, and its controls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from xapp.control.policy.rule import NO_SD, Scope, slice_name
+from xapp.control.policy.rule import Scope, slice_name
 from xapp.control.policy.targets import Targets
 from xapp.control.quota.claims import Ue
 from xapp.control.quota.controller import Controller
@@ -14,7 +14,6 @@ from xapp.control.quota.settings import QuotaSettings
 from xapp.control.subscriptions import Wish
 from xapp.control.tracker import Outcome, Result
 from xapp.e2 import ccc, kpm_report, rc
-from xapp.e2.identities import Member, Plmn, Ratios
 from xapp.errors import MessageError
 
 _FRESH_PERIODS = 3.5
@@ -65,7 +64,7 @@ class Station:
     def inherit(self, key: Key, now_s: float) -> None:
         """Restore what an earlier process moved, unless the node no longer offers that control."""
         if (self.offer.rc_id if key.kind == "ue" else self.offer.ccc_id) is not None:
-            self._controller.levers.inherit(key, self._controller.default(key), now_s)
+            self._controller.levers.inherit(key, self._controller.defaults(key).maximum, now_s)
 
     def aim(self, targets: Targets) -> None:
         if targets is self._targets:
@@ -187,28 +186,21 @@ class Station:
 
     def _encode(self, command: Command) -> Control:
         key, offer, settings = command.key, self.offer, self._settings
+        default = self._controller.defaults(key)
         if key.kind == "ue":
             assert offer.rc_id is not None
-            number = next((ue.slice for ue in self.ues if ue.id == key.id), None)
-            member = self._member(settings.slices[0].number() if number is None else number)
-            message = rc.quota_message([(member, Ratios(0, command.new, 0))])
+            number = self._slice_of.get(key.id, self._other_ues)
+            member = settings.member(settings.slices[0].number() if number is None else number)
+            message = rc.quota_message([(member, replace(default, maximum=command.new))])
             return Control(command, offer.rc_id, rc.quota_header(key.id), message)
         assert offer.ccc_id is not None
         assert offer.cell is not None
-        default = settings.slice(key.id)
-        # OCUDU takes a dedicated ratio of 0 as missing, and applies no other.
-        dedicated = max(default.dedicated_ratio, offer.stack == "ocudu")
-        old, new = (
-            Ratios(default.min_ratio, r, int(dedicated)) for r in (command.old, command.new)
-        )
-        message = ccc.ratio_message(offer.cell, [(self._member(key.id), old, new)])
+        if offer.stack == "ocudu":
+            # It takes a dedicated ratio of 0 as missing, and applies no other.
+            default = replace(default, dedicated=max(default.dedicated, 1))
+        old, new = replace(default, maximum=command.old), replace(default, maximum=command.new)
+        message = ccc.ratio_message(offer.cell, [(settings.member(key.id), old, new)])
         return Control(command, offer.ccc_id, ccc.control_header(), message)
-
-    def _member(self, number: int) -> Member:
-        sst, sd = divmod(number, 1 << 24)
-        return Member(
-            Plmn(self._settings.mcc, self._settings.mnc), sst, None if sd == NO_SD else sd
-        )
 
 
 def _brief(lines: list[str]) -> list[str]:
