@@ -89,14 +89,19 @@ class Runner:
 
     def measure(self, targets: Mapping[str, Target] | None) -> None:
         self.simulation.measure(targets)
-        self._timer.loop_ms, self._lag_ms = Histogram(), Histogram()
+        self._timer.reset()
+        self._lag_ms = Histogram()
 
     def results(self) -> dict[str, Any]:
         """The simulation's, with the xApp's loop time and the simulator's own lateness."""
-        return self.simulation.results() | {
-            name: {"p50": values.percentile(50), "p99": values.percentile(99)}
-            for name, values in (("loop_ms", self._timer.loop_ms), ("lag_ms", self._lag_ms))
-        }
+        return (
+            self.simulation.results()
+            | {"first_control_at_s": self._timer.first_control_s}
+            | {
+                name: {"p50": values.percentile(50), "p99": values.percentile(99)}
+                for name, values in (("loop_ms", self._timer.loop_ms), ("lag_ms", self._lag_ms))
+            }
+        )
 
     def _step(self) -> float:
         """Advance by at most one tick, and return how long to sleep."""

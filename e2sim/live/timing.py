@@ -15,17 +15,22 @@ class LoopTimer:
     """
 
     def __init__(self) -> None:
-        self.loop_ms = Histogram()
         self._reported_s: float | None = None
         self._controlled_s: float | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        self.loop_ms = Histogram()
+        self.first_control_s: float | None = None
 
     def period_reported(self) -> None:
         if self._reported_s is not None and self._controlled_s is not None:
             self.loop_ms.add((self._controlled_s - self._reported_s) * 1e3)
-        self._reported_s, self._controlled_s = time.perf_counter(), None
+        self._reported_s, self._controlled_s = time.time(), None
 
     def control_received(self) -> None:
-        self._controlled_s = time.perf_counter()
+        self._controlled_s = time.time()
+        self.first_control_s = self.first_control_s or self._controlled_s
 
 
 class TimedNode:

@@ -36,4 +36,4 @@ class Traffic:
             self._on ^= self._rng.random(len(chance)) < chance
         demand_bps = self._ues.demand_bps
         packets = np.where(self._on & np.isfinite(demand_bps), demand_bps, 0) / PACKET_BITS
-        return self._rng.poisson(packets * TICK_S).astype(float) * PACKET_BITS
+        return np.asarray(self._rng.poisson(packets * TICK_S) * PACKET_BITS, dtype=float)

@@ -168,9 +168,10 @@ def test_a_certificate_that_is_not_pem_is_refused_at_the_start(tmp_path):
 
 def test_the_loop_is_timed_to_a_periods_last_control(monkeypatch):
     clock = iter([0.0, 0.002, 0.007, 0.1, 0.2, 0.201, 0.3])
-    monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    monkeypatch.setattr(timing, "time", SimpleNamespace(time=lambda: next(clock)))
     timer = timing.LoopTimer()
     for event in "RCCRRCR":
         timer.period_reported() if event == "R" else timer.control_received()
+    assert timer.first_control_s == 0.002
     percentiles = [timer.loop_ms.percentile(percent) for percent in (1, 99)]
     assert percentiles == pytest.approx([1, 7], rel=0.005)
