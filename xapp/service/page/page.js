@@ -154,7 +154,9 @@ function showLists(status) {
 
   const troubled = (node) => !GOOD_STATES.has(node.state) || node.problems.length > 0;
   const nodes = status.nodes.filter((node) => matches(node.name));
-  sync("nodes", nodes.sort((a, b) => troubled(b) - troubled(a) || byName(a.name, b.name)), drawNode);
+  // Node names end in hexadecimal, which a numeric order would scramble.
+  nodes.sort((a, b) => troubled(b) - troubled(a) || a.name.localeCompare(b.name));
+  sync("nodes", nodes, drawNode);
   byId("node-count").textContent = counted(nodes.length, status.nodes.length);
 
   sync("policies", status.policies, drawPolicy);
