@@ -6,6 +6,7 @@ import pytest
 from benchmarks.closed_loop import ClosedLoop
 from e2sim import scenarios
 from e2sim.world import queues
+from xapp.control.policy.rule import slice_id
 from xapp.proto import rrm_pb2
 
 QUICK = {"downlink": {"search_share": 0.02}}
@@ -108,6 +109,32 @@ def test_ues_outside_every_policy_keep_their_rates():
     outside = loop.ric.world.ues.cell > 0
     assert not at_default(loop).all()
     assert (controlled[outside] >= 0.9 * baseline[outside]).all()
+
+
+def hex7_with(ues, target):
+    scenario = scenarios.load("hex7").model_dump(exclude_unset=True)
+    return scenarios.Scenario.model_validate(scenario | {"ues": ues, "targets": {"t": target}})
+
+
+def test_other_ues_make_bounded_room_for_a_slice():
+    ues = [{"count": 14, "slice": {"sst": 2}}, {"count": 28}]
+    loop = start(hex7_with(ues, {"scope": {"slice": {"sst": 2}}, "r_min_mbps": 4}), 4)
+    loop.ric.measure()
+    controlled, baseline = rates_mbps(loop, 4)
+    results = loop.ric.results()
+    assert results["controlled"]["below_r_min"] < results["baseline"]["below_r_min"] / 2
+    assert (controlled >= 0.9 * np.minimum(baseline, 4)).all()
+    outside = loop.ric.world.ues.slice != slice_id(2)
+    assert (controlled[outside] >= 0.4 * baseline[outside]).all()
+
+
+@pytest.mark.parametrize(
+    "traffic", [{"demand_mbps": 1}, {"demand_mbps": 10, "bursts": {"on_s": 0.2, "off_s": 1}}]
+)
+def test_light_and_bursty_traffic_is_ready_when_it_comes(traffic):
+    results = start(hex7_with([{"count": 42} | traffic], {"r_min_mbps": 3}), 5).measure(6)
+    assert results["controlled"]["below_r_min"] < 0.02
+    assert results["controlled"]["radiated_w"] < results["baseline"]["radiated_w"] / 2
 
 
 def paper_cells(*ues):

@@ -9,17 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from xapp.control.downlink.claims import Claims
 from xapp.control.downlink.estimator import Estimator
 from xapp.control.downlink.grid import Grid
-from xapp.control.downlink.margin import Margins, is_short
+from xapp.control.downlink.margin import is_short
 from xapp.control.downlink.memory import Memory
 from xapp.control.downlink.rollback import Rollback, Stage
 from xapp.control.downlink.settings import DownlinkSettings
 from xapp.control.policy.targets import Targets
 from xapp.e2.rrm import CellSetting, Ues
-from xapp.interference.network import Bools, Network, rates_mbps, uncontrolled
+from xapp.interference.network import Bools, Network
 from xapp.interference.power import Outcome, fit_powers
-from xapp.interference.search import STEPS_PER_MS, Ranking, improve
+from xapp.interference.search import STEPS_PER_MS, Ranking, improve, solve
 from xapp.radio.link import Floats
 
 _WATCHED_PERIODS = 2
@@ -27,8 +28,8 @@ _CHANGE_COST = 1.0
 """A new mask that serves no more UEs must save the power of this many average cells."""
 _CHANGE_SHARE = 0.1
 """In a network of a few cells, this share of the whole power is enough."""
-_SETTLING_SEARCHES = 20
-"""The cost grows to that over the first searches: leaving all-on pays only if many cells do."""
+_FRESH_START_EVERY = 20
+_FRESH_START_GAIN = 0.7
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class CarrierLoop:
         self._search_steps = max(round(settings.search_share * period_s * 1e3 * STEPS_PER_MS), 1)
         self._memory = Memory()
         self._estimator = Estimator(grid, self._memory, period_s)
-        self._margins = Margins(self._memory, period_s)
+        self._claims = Claims(self._memory, len(grid.cells), period_s, settings.best_effort_share)
         self._rollback = Rollback(period_s)
         self._targets: Targets | None = None
         self._plan = grid.allocation({})
@@ -99,14 +100,13 @@ class CarrierLoop:
         network = self._estimator.network(ues, view.fresh, grid.among(view.reporting), in_force)
         r_min_mbps = targets.of_all(ues).r_min_mbps
         target_mbps = np.minimum(r_min_mbps, ues.demand_mbps)
-        average_mbps = self._margins.observe(ues.throughput_mbps, view.fresh)
+        average_mbps = self._claims.margins.observe(ues.throughput_mbps, view.fresh)
         # A UE with little traffic has had it all if this period's or the recent average says so.
         short = is_short(np.maximum(average_mbps, _if_met(ues)), target_mbps)
         self.service = Service(ues, average_mbps.copy(), target_mbps, short)
 
         self._to_search = None
-        covered = r_min_mbps > 0
-        wanted = targets.has_rate_for_everyone or covered.any()
+        wanted = targets.has_rate_for_everyone or r_min_mbps.any()
         if not wanted or not self._may_control(view, targets, target_mbps, now_s):
             self._plan, self._searches = grid.allocation({}), 0
             return {}
@@ -116,11 +116,7 @@ class CarrierLoop:
         others = grid.allocation(view.others)
         p_max_dbm = np.where(ours, grid.p_max_dbm, others.power_dbm)
         network = replace(network, fixed=~ours, p_max_dbm=p_max_dbm)
-        planned_mbps = self._margins.padded_mbps(target_mbps, average_mbps)
-        if not covered.all():
-            # Control must not take from a UE that no policy speaks for.
-            own_mbps = np.minimum(rates_mbps(network, uncontrolled(network)), ues.demand_mbps)
-            planned_mbps = np.where(covered, planned_mbps, own_mbps)
+        planned_mbps = self._claims.planned_mbps(network, r_min_mbps, ues.demand_mbps, average_mbps)
         if floor_mbps:
             floors = [floor_mbps.get(ue, 0.0) for ue in ues.id.tolist()]
             planned_mbps = np.maximum(planned_mbps, floors)
@@ -129,7 +125,7 @@ class CarrierLoop:
         watching = self._rollback.stage is Stage.WATCHING
         masks = np.where(ours[:, None], self._plan.subbands_on, others.subbands_on)
         outcome = self._fit(network, masks, free & watching)
-        self._margins.learn(outcome.short, short)
+        self._claims.learn(network, r_min_mbps, outcome.short, short)
         self._plan = outcome.allocation
         if watching and self._settings.masks == "search":
             self._to_search = network
@@ -140,18 +136,26 @@ class CarrierLoop:
         network, self._to_search = self._to_search, None
         if network is None:
             return
+        steps, seed = self._search_steps, self._periods
+        if self._searches % _FRESH_START_EVERY == 0:
+            # Small moves cannot leave all-on, or a pattern that the UEs have moved away from.
+            now = fit_powers(network, self._plan.subbands_on)
+            found = solve(network, 2 * steps, seed, ranking=self._ranking)
+            better = _is_far_better(found, now)
+        else:
+            cost = min(_CHANGE_COST, _CHANGE_SHARE * network.cell_count)
+            found = improve(
+                network,
+                self._plan,
+                steps,
+                seed,
+                ranking=self._ranking,
+                change_cost=cost,
+                should_stop=should_stop,
+            )
+            better = not np.array_equal(found.allocation.subbands_on, self._plan.subbands_on)
         self._searches += 1
-        cost = min(_CHANGE_COST, _CHANGE_SHARE * network.cell_count)
-        found = improve(
-            network,
-            self._plan,
-            self._search_steps,
-            self._periods,
-            ranking=self._ranking,
-            change_cost=cost * min(self._searches / _SETTLING_SEARCHES, 1.0),
-            should_stop=should_stop,
-        )
-        if not np.array_equal(found.allocation.subbands_on, self._plan.subbands_on):
+        if better:
             self._proposal = found.allocation.subbands_on
 
     def _may_control(self, view: View, targets: Targets, target_mbps: Floats, now_s: float) -> bool:
@@ -179,7 +183,7 @@ class CarrierLoop:
             return outcome
         proposed, self._proposal = np.where(free[:, None], self._proposal, masks), None
         other = fit_powers(network, proposed, floor_dbm)
-        if other.rank[:2] > outcome.rank[:2]:
+        if _failures(other) > _failures(outcome):
             return outcome
         self.mask_changes += int((proposed != masks).any(axis=1).sum())
         return other
@@ -188,3 +192,21 @@ class CarrierLoop:
 def _if_met(ues: Ues) -> Floats:
     """(U,) The demand of each UE that got it in this period, and 0 for the others."""
     return np.where(is_short(ues.throughput_mbps, ues.demand_mbps), 0.0, ues.demand_mbps)
+
+
+def _failures(outcome: Outcome) -> int:
+    """UEs short, with those harmed counted thrice.
+
+    Among hundreds of UEs, fresh reports nearly always put one a little under its guarantee, which
+    the next search mends. To refuse all masks for that would keep the network all-on.
+    """
+    harmed, short, _ = outcome.rank
+    return short + 2 * harmed
+
+
+def _is_far_better(found: Outcome, now: Outcome) -> bool:
+    """Whether it is worth changing nearly every mask."""
+    if _failures(found) < _FRESH_START_GAIN * _failures(now) - 1:
+        return True
+    cheaper = found.allocation.radiated_w < _FRESH_START_GAIN * now.allocation.radiated_w
+    return cheaper and _failures(found) <= _failures(now)

@@ -42,6 +42,8 @@ class Estimator:
         self._memory = memory
         self._level_weight = blend(period_s, _LEVEL_TIME_S)
         self._pattern_weight = blend(period_s, _PATTERN_TIME_S)
+        self._busy = np.zeros(len(grid.cells))
+        """(K,) The recent peak of the share of time that each cell schedules."""
         self._earlier: Allocation | None = None
 
     def network(self, ues: Ues, fresh: Bools, reporting: Bools, in_force: Allocation) -> Network:
@@ -92,8 +94,11 @@ class Estimator:
         serving, neighbours = grid.index(ues.cell), grid.index(ues.neighbour_cell)
         neighbours[neighbours == serving[:, None]] = -1
         # A cell interferes only while it schedules someone. Unreported ones are taken as busy.
-        busy = np.bincount(serving, ues.time_share, len(grid.cells))
-        activity = np.where(reporting, np.clip(1.2 * busy, 0.02, 1.0), 1.0)
+        self._busy *= 1 - self._pattern_weight
+        np.maximum(
+            self._busy, np.bincount(serving, ues.time_share, len(grid.cells)), out=self._busy
+        )
+        activity = np.where(reporting, np.clip(1.2 * self._busy, 0.02, 1.0), 1.0)
         heard = from_db(ues.neighbour_rsrp_dbm - grid.rs_power_dbm[neighbours])
         # A cell of no known node is taken to be like the serving one, and at full power.
         unknown = (neighbours < 0) & (ues.neighbour_cell != NO_CELL)
@@ -110,7 +115,7 @@ class Estimator:
             serving=serving,
             serving_gain=np.broadcast_to(gain[:, None], (len(gain), grid.carrier.subbands)),
             neighbours=neighbours,
-            neighbour_gain=heard * activity[neighbours],
+            neighbour_gain=heard * activity[neighbours] * (neighbours >= 0),
             noise_mw=grid.noise_mw[serving] + strangers_mw,
             target_mbps=np.zeros(len(gain)),
             time_share=np.ones(len(gain)),

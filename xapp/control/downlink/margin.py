@@ -37,10 +37,11 @@ class Margins:
         average_mbps += weight * (throughput_mbps - average_mbps)
         return average_mbps
 
-    def padded_mbps(self, target_mbps: Floats, average_mbps: Floats) -> Floats:
+    def padded_mbps(self, target_mbps: Floats, average_mbps: Floats, hungry: Bools) -> Floats:
+        """Only a `hungry` UE, which asks for its whole target, can lag."""
         margin = self._memory.column("margin", _FIRST)
         lag = 1 + margin - average_mbps / np.maximum(target_mbps, 1e-9)
-        catch_up = lag.clip(0, _LARGEST_CATCH_UP) * (margin > _LEAST)
+        catch_up = lag.clip(0, _LARGEST_CATCH_UP) * (hungry & (margin > _LEAST))
         return np.asarray(target_mbps * (1 + margin + catch_up))
 
     def learn(self, refused: Bools, measured_short: Bools) -> None:

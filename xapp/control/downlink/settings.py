@@ -12,5 +12,7 @@ class DownlinkSettings(Checked):
     """With all-on, no sub-band is ever switched off and only power is controlled."""
     max_step_down_db: float = Field(default=1.0, gt=0, le=10)
     """The most that a cell's power falls in one period, or one of its steps if that is more."""
+    best_effort_share: float = Field(default=0.5, ge=0, le=1)
+    """The part of its uncontrolled rate that a UE under no policy keeps while it makes room."""
     search_share: float = Field(default=0.1, ge=0.01, le=0.5)
     """The part of each period spent searching for better masks, after the controls are sent."""
