@@ -13,16 +13,16 @@ from xapp.interference.state import State
 from xapp.jit import entry
 from xapp.models import Rows
 
-_MOVING_SHARE = 0.7
+_MOVING_SHARE = 0.85
 """Neighbours that all moved at once would chase each other from sub-band to sub-band."""
-_SUBBANDS_PER_EXTRA_MOVE = 10
+_SUBBANDS_PER_EXTRA_MOVE = 6
 _SWEEPS = 2
 _LARGEST_STEP_NEPERS = 1.5
 
 
 @entry
 def leap(s: State, p: Prices, m: Moves, values: Rows, growth: float) -> None:
-    """Make the moves of positive value that do not clash, then bring every power close to its need."""
+    """Make the moves of positive value that do not clash, then bring powers close to needs."""
     for at in m.order[: choose(m, values)]:
         move = m.moves[at]
         k = move.cell

@@ -2,11 +2,8 @@
 
 from typing import Literal, get_args
 
-import numpy as np
-
 from xapp.interference.moves import FEATURES
-from xapp.interference.network import Network
-from xapp.interference.search import STEPS_PER_MS, Ranking, solve
+from xapp.interference.search import STEPS_PER_MS, Ranking, default_steps, solve
 from xapp.interference.snapshot import Plan, Snapshot, to_network, to_plan
 from xapp.models import QFunction, Signature, load
 
@@ -14,17 +11,7 @@ Method = Literal["dqn", "hand", "blind"]
 METHODS: tuple[Method, ...] = get_args(Method)
 SIGNATURE = Signature("masks", feature_version=1, features=FEATURES)
 
-# Budgets by size, which leave room inside periods of 10, 20 and 50 ms.
-_CELLS = 2, 7, 12, 40, 57
-_BUDGETS_MS = 5.0, 7.0, 14.0, 15.0, 38.0
-_UES_PER_CELL = 10
 _RETRIES = 3
-
-
-def default_budget_ms(network: Network) -> float:
-    """From 5 ms for two cells to 38 ms for 57, and in proportion beyond. Ten UEs count as a cell."""
-    size = max(network.cell_count, len(network.serving) / _UES_PER_CELL)
-    return float(np.interp(size, _CELLS, _BUDGETS_MS)) * max(size / _CELLS[-1], 1)
 
 
 def plan_snapshot(
@@ -41,7 +28,8 @@ def plan_snapshot(
     """
     network = to_network(snapshot)
     ranking: Ranking = (model or load(SIGNATURE)) if method == "dqn" else method
-    retries = _RETRIES if budget_ms is None else 0
-    steps = round((default_budget_ms(network) if budget_ms is None else budget_ms) * STEPS_PER_MS)
-    outcome = solve(network, steps, seed, ranking=ranking, retries=retries)
+    if budget_ms is None:
+        outcome = solve(network, default_steps(network), seed, ranking=ranking, retries=_RETRIES)
+    else:
+        outcome = solve(network, round(budget_ms * STEPS_PER_MS), seed, ranking=ranking)
     return to_plan(snapshot, network, outcome.allocation, method)

@@ -17,13 +17,14 @@ BLIND, SMOOTH, EXACT = range(3)
 PROMISE, ALLOWANCE, RECALLED, FRESHNESS, IMPORTANCE = range(5)
 """The features that other code reads. Promise is the priced gain plus the allowance."""
 
-_ONE_SIDED_SHARE = 0.3
+_ONE_SIDED_SHARE = 0.37
 """Of the moves, this share only turns a sub-band off, and as many only turn one on."""
-_TRADE_SHARE = 0.3
+_MOST_DRAWS = 5
+_TRADE_SHARE = 0.25
 _RETURN_SHARE = 0.8
-_HOPELESS = -0.4
+_HOPELESS = -0.3
 """A move with less promise on the smooth curve is not worth describing."""
-_MOST_LEAN = 0.1
+_MOST_LEAN = 0.15
 _MOST_GEARING = 3.0
 _ROUND_WORK = 14_000
 """Python's part of a round."""
@@ -57,7 +58,7 @@ def propose(
             continue
         due += math.sqrt(cell.stake_w) / weight * (room - 1)
         # The more sub-bands a cell has, the less one of them matters.
-        scale_w = mean_w**0.2 * (_tame_stake_w(s, k) * 3 / max(cell.size, 3)) ** 0.8
+        scale_w = mean_w**0.2 * _tame_stake_w(s, k) ** 0.8 * (3 / max(cell.size, 3)) ** 0.9
         while due > 0:
             due -= 1
             move = m.moves[count]
@@ -101,7 +102,7 @@ def _pick(s: State, p: Prices, k: int, first: int, end: int, draws: int) -> int:
 def _draw(s: State, p: Prices, m: Moves, k: int, first: int, at: int, detail: int) -> bool:
     """Draw move `at`; say whether it is legal and differs from the cell's others, from `first`."""
     size, bands, kind = _FIRST + s.cells[k].size, s.bands.shape[1], uniform(s)
-    draws = 1 if detail == BLIND else 1 + int(3 * uniform(s))
+    draws = 1 if detail == BLIND else 1 + int(_MOST_DRAWS * uniform(s))
     off = on = rival = back = NONE
     if kind < 1 - _ONE_SIDED_SHARE:
         off = _pick(s, p, k, _FIRST, size, draws)

@@ -5,8 +5,10 @@ accepts the move, if it does, less a price for the time that the check takes. Af
 move the agent may go on with the same cell's next proposals; stopping is worth zero.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,75 +17,101 @@ from xapp.interference.generate import LAYOUTS, generate
 from xapp.interference.network import Network, uncontrolled
 from xapp.interference.planner import SIGNATURE
 from xapp.interference.proposals import IMPORTANCE
-from xapp.interference.search import Search
+from xapp.interference.schedule import Rounds, Search
+from xapp.interference.search import default_steps
 from xapp.interference.snapshot import Snapshot, to_network
+from xapp.interference.state import Records
 from xapp.learning.agent import Agent, Play, Settings, Transitions
 from xapp.models import QFunction, Rows
+from xapp.radio.link import Floats
 
 _CANDIDATES = 6
-R = dict(price=0.012, power=0.5, imp=0.5, base=0.0)
+_CHECK_PRICE = 0.008
+_FULL_MARGIN = 0.5
+"""A margin of this share of the cell's stake earns the whole reward."""
+_MOST_STEPS = 30_000
+_WARM_SHARE = 0.25
+_SUBBANDS = 3, 4, 6, 8, 8, 8, 10, 13, 13, 17, 25, 48
+
+
+class _Round(NamedTuple):
+    moves: Records
+    rows: Rows
+    margins: Floats
+    """By how much each move was accepted, as a share of its cell's stake; NaN if unchecked."""
 
 
 def _draw_network(rng: np.random.Generator, snapshots: Sequence[Snapshot]) -> Network:
     if snapshots:
         return to_network(snapshots[rng.integers(len(snapshots))])
-    cells = round(np.exp(rng.uniform(np.log(2), np.log(64))))
-    network = to_network(
-        generate(
-            LAYOUTS[rng.integers(len(LAYOUTS))],
-            cells,
-            ues=cells * int(rng.integers(1, 11)),
-            subbands=int(rng.choice([3, 4, 6, 8, 8, 8, 10, 13, 13, 17, 25, 48])),
-            seed=int(rng.integers(2**32, 2**62)),
-            short_share=rng.uniform(0.02, 0.25),
-        )
+    cells = round(2 * 32 ** rng.random())
+    snapshot = generate(
+        LAYOUTS[rng.integers(len(LAYOUTS))],
+        cells,
+        ues=cells * int(rng.integers(1, 11)),
+        subbands=int(rng.choice(_SUBBANDS)),
+        # Tests and benchmarks use small seeds, so they never meet a network from training.
+        seed=int(rng.integers(2**32, 2**62)),
+        short_share=rng.uniform(0.02, 0.25),
     )
+    network = to_network(snapshot)
     # Some networks have a target of their own for each UE, and some cannot serve everyone.
     spread, level = rng.choice([0, 0, 0.3]), rng.choice([1, 1, 1, 1, 1, 1.6])
     factors = level * rng.lognormal(0, spread, len(network.serving))
     return replace(network, target_mbps=network.target_mbps * factors)
 
 
-def _episode(
-    rng: np.random.Generator, network: Network, q: QFunction, epsilon: float
-) -> Iterator[Transitions]:
-    def explore(rows: Rows) -> Rows:
-        values = q(rows)
-        return np.where(rng.random(len(rows)) < epsilon, np.abs(values), values)
+def _start(rng: np.random.Generator, network: Network, q: QFunction) -> tuple[Search, Rounds]:
+    """A cold search or, as in the live loop, a warm one after the channels have faded."""
+    steps, seed = min(default_steps(network), _MOST_STEPS), int(rng.integers(2**32))
+    search = Search(network, uncontrolled(network).subbands_on, seed, q)
+    rounds = search.run_cold(steps, rng.choice([1.0, 1.0, 1.0, 2.3]))
+    if rng.random() > _WARM_SHARE:
+        return search, rounds
+    for _ in rounds:
+        pass
+    fading = rng.lognormal(0, 0.3, network.serving_gain.shape)
+    faded = replace(network, serving_gain=network.serving_gain * fading)
+    search = Search(faded, search.fit(search.best).allocation.subbands_on, seed, q)
+    return search, search.run_warm(search.fit(search.origin), steps, heat=0.2, change_cost=0.1)
 
-    steps = min(2000 + 500 * network.cell_count, 30000)
-    search = Search(network, uncontrolled(network), int(rng.integers(2**32)), explore)
-    last = None
-    for count in search.run_cold(steps, rng.choice([0.3, 1.0, 1.0, 1.0, 2.3])):
-        moves, rows = search.moves.moves[:count], search.moves.rows[:count]
-        if last is not None and count:
-            features, reward, cells, accepted = last
-            places = moves["cell"].searchsorted(cells)[:, None] + np.arange(_CANDIDATES)
-            allowed = (places < count) & (moves["cell"].take(places, mode="clip") == cells[:, None])
-            yield Transitions(
-                features,
-                np.zeros(len(cells), np.int32),
-                reward,
-                rows.take(places, axis=0, mode="clip"),
-                allowed,
-                ~accepted,
-            )
-        checked = np.isfinite(moves["gain_w"])
-        made, features = moves[checked], rows[checked]
-        margin = (made["gain_w"] + made["allowance_w"]) / search.state.cells["stake_w"][
-            made["cell"]
-        ]
-        worth = ((4 * margin).clip(0, 2) ** R["power"] * (margin > 0)) * features[
-            :, IMPORTANCE
-        ] ** R["imp"]
-        last = features, (worth - R["price"]).astype(np.float32), made["cell"], margin > 0
+
+def _observe(search: Search, count: int) -> _Round:
+    moves = search.moves.moves[:count].copy()
+    stakes_w = search.state.cells["stake_w"][moves["cell"]]
+    margins = (moves["gain_w"] + moves["allowance_w"]) / stakes_w
+    return _Round(moves, search.moves.rows[:count].copy(), margins)
+
+
+def _transitions(now: _Round, after: _Round) -> Transitions:
+    checked = np.isfinite(now.margins)
+    rows, margins, cells = now.rows[checked], now.margins[checked], now.moves["cell"][checked]
+    worth = np.sqrt((margins / _FULL_MARGIN).clip(0, 1) * rows[:, IMPORTANCE])
+    places = after.moves["cell"].searchsorted(cells)[:, None] + np.arange(_CANDIDATES)
+    same_cell = after.moves["cell"].take(places, mode="clip") == cells[:, None]
+    return Transitions(
+        features=rows,
+        output=np.zeros(len(rows), np.int32),
+        reward=(worth - _CHECK_PRICE).astype(np.float32),
+        next_features=after.rows.take(places, axis=0, mode="clip"),
+        next_allowed=same_cell & (places < len(after.rows)),
+        ended=margins <= 0,
+    )
 
 
 def _environment(rng: np.random.Generator, snapshots: Sequence[Snapshot]) -> Play:
     def play(q: QFunction, epsilon: float) -> Transitions:
-        while not (rounds := list(_episode(rng, _draw_network(rng, snapshots), q, epsilon))):
-            pass
-        return Transitions(*map(np.concatenate, zip(*rounds, strict=True)))
+        def explore(rows: Rows) -> Rows:
+            values = q(rows)
+            return np.where(rng.random(len(rows)) < epsilon, np.abs(values), values)
+
+        search, rounds = _start(rng, _draw_network(rng, snapshots), explore)
+        # Two empty rounds give the arrays their shapes even where there is nothing to choose.
+        seen = [_observe(search, 0)] * 2
+        if search.has_choice:
+            seen += (_observe(search, count) for count in rounds if count)
+        steps = (_transitions(now, after) for now, after in pairwise(seen))
+        return Transitions(*map(np.concatenate, zip(*steps, strict=True)))
 
     return play
 
@@ -91,7 +119,7 @@ def _environment(rng: np.random.Generator, snapshots: Sequence[Snapshot]) -> Pla
 AGENT = Agent(
     SIGNATURE,
     Settings(
-        steps=1_000_000,
+        steps=1_500_000,
         hidden=(32, 32),
         candidates=_CANDIDATES,
         discount=0.3,

@@ -1,0 +1,156 @@
+"""The phases of a search, in rounds of propose, value and check.
+
+Effort is counted in steps of work, never read from a clock, so a seed fixes the result. Each phase
+is a generator that yields after every round, which lets the caller stop or pause it.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from xapp.interference.annealing import anneal_round
+from xapp.interference.moves import blank_moves
+from xapp.interference.network import Bools, Network
+from xapp.interference.opening import leap
+from xapp.interference.power import Outcome, Rank, begin, fit, lift
+from xapp.interference.prices import blank_prices
+from xapp.interference.proposals import BLIND, EXACT, PROMISE, SMOOTH, propose
+from xapp.interference.state import Records, build
+from xapp.models import QFunction
+from xapp.radio.link import Floats
+
+Rounds = Iterator[int]
+"""For each round, how many moves it offered for checking."""
+
+_WORK_PER_STEP = 1000
+_OPENING_SHARE = 0.22
+_OPENING_POWER = 0.1
+_OPENING_MOVES_PER_SUBBAND = 0.9
+_MOVES_PER_CELL = 12
+_LEAST_MOVES = 40
+# Temperatures are shares of a cell's stake, from first to last.
+_OPENING_TEMPERATURES = 0.07, 0.006
+_TEMPERATURES = 0.2, 0.02
+_BLIND_HEAT = 2.0
+"""Without an opening, annealing needs a hotter start."""
+_LEAN_PER_SUBBAND = 0.11
+# How far a charge can grow over a whole phase, in nepers.
+_OPENING_GROWTH, _COLD_GROWTH, _WARM_GROWTH = 5.0, 25.0, 8.0
+_BOUNTY_CELLS = 10.0
+"""While the search goes on, serving one more UE is worth this many cells at full power."""
+_RETRY_UNTIL = 0.8
+"""After this share of a phase held UEs stay held, so that it ends with no cell in excess."""
+
+
+class Kept(NamedTuple):
+    """Enough of a state to go back to it."""
+
+    rank: Rank
+    bands: Records
+    sizes: Records
+    drifts: Records
+    demands: Floats
+
+
+class Search:
+    """One network's working state, and the best state seen. With no `value` it is blind."""
+
+    def __init__(
+        self,
+        network: Network,
+        subbands_on: Bools,
+        seed: int,
+        value: QFunction | None,
+        floor_dbm: Floats | None = None,
+    ) -> None:
+        self.network, self._value = network, value
+        self.state = state = build(network, subbands_on, floor_dbm)
+        begin(state)
+        self._full_w = state.cells["subband_w"] * network.subband_count
+        state.totals["bounty_w"] = _BOUNTY_CELLS * self._full_w.max()
+        state.totals["random"] = np.random.default_rng(seed).integers(2**63)
+        self._prices = blank_prices(state)
+        self._room = max(_MOVES_PER_CELL * network.cell_count, _LEAST_MOVES)
+        self._opening_room = max(int(_OPENING_MOVES_PER_SUBBAND * state.bands.size), _LEAST_MOVES)
+        self.moves = blank_moves(network.cell_count, max(self._room, self._opening_room))
+        self.origin = self.best = self.keep((len(state.ues) + 1, 0, 0.0))
+
+    @property
+    def has_choice(self) -> bool:
+        return self.network.subband_count > 1 and not self.network.fixed.all()
+
+    @property
+    def steps_done(self) -> float:
+        return float(self.state.totals["work"].item() / _WORK_PER_STEP)
+
+    def keep(self, rank: Rank) -> Kept:
+        state = self.state
+        arrays = state.bands, state.cells["size"], state.cells["drift"], state.ues["demand"]
+        return Kept(rank, *(array.copy() for array in arrays))
+
+    def fit(self, kept: Kept) -> Outcome:
+        self._restore(kept)
+        return fit(self.network, self.state)
+
+    def run_cold(self, steps: float, heat: float) -> Rounds:
+        """Start afresh from the first masks, with every target granted."""
+        state = self.state
+        self._restore(self.origin)
+        state.ues["demand"], state.cells["charge_w"] = state.ues["target"], self._full_w
+        if self._value is None:
+            yield from self._anneal(steps, _BLIND_HEAT * heat, _COLD_GROWTH)
+        else:
+            yield from self._open(_OPENING_SHARE * steps)
+            yield from self._anneal((1 - _OPENING_SHARE) * steps, heat, _COLD_GROWTH)
+
+    def run_warm(self, fitted: Outcome, steps: float, heat: float, change_cost: float) -> Rounds:
+        """Go on from the state that `fit` has just left, which is the best until one beats it."""
+        state = self.state
+        state.totals["change_w"] = change_cost * fitted.allocation.radiated_w / len(state.cells)
+        state.ues["demand"] = np.maximum(state.ues["demand"], state.ues["guarantee"])
+        state.cells["charge_w"] = state.totals["bounty_w"]
+        self.origin = self.best = self.keep(fitted.rank)
+        return self._anneal(steps, heat, _WARM_GROWTH)
+
+    def _open(self, steps: float) -> Rounds:
+        state, prices, moves = self.state, self._prices, self.moves
+        hot, cold = _OPENING_TEMPERATURES
+        state.cells["need"] = _OPENING_POWER
+        leap(state, prices, moves, np.zeros(0, np.float32), 1.0)
+        for done, advance in self._progress(steps):
+            temperature = hot * (cold / hot) ** done
+            count = propose(state, prices, moves, self._opening_room, SMOOTH, temperature, 0.0)
+            promise = moves.rows[:count, PROMISE].copy()
+            leap(state, prices, moves, promise, math.exp(_OPENING_GROWTH * advance))
+            yield 0
+
+    def _anneal(self, steps: float, heat: float, growth: float) -> Rounds:
+        state, prices, moves, value = self.state, self._prices, self.moves, self._value
+        hot, cold = _TEMPERATURES
+        detail = BLIND if value is None else EXACT
+        lean = _LEAN_PER_SUBBAND * self.network.subband_count / max(heat, 1) ** 2
+        lift(state)
+        for done, advance in self._progress(steps):
+            left = 1 - done
+            temperature = cold * (heat * hot / cold) ** left
+            count = propose(state, prices, moves, self._room, detail, temperature, lean * left)
+            # The slice keeps a faulty model's surplus values away from the kernel.
+            values = value(moves.rows[:count])[:count] if value else np.ones(count, np.float32)
+            retry = done < _RETRY_UNTIL
+            rank = anneal_round(state, moves, values, math.exp(growth * advance), retry)
+            if rank < self.best.rank:
+                self.best = self.keep(rank)
+            yield count
+
+    def _progress(self, steps: float) -> Iterator[tuple[float, float]]:
+        """For each round, the share of the steps that is done, and that the last round took."""
+        began, before = self.steps_done, 0.0
+        while (spent := self.steps_done - began) < steps:
+            yield spent / steps, (spent - before) / steps
+            before = spent
+
+    def _restore(self, kept: Kept) -> None:
+        state = self.state
+        _, state.bands[:], state.cells["size"], state.cells["drift"], state.ues["demand"] = kept
