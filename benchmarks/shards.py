@@ -2,27 +2,43 @@
 
 import statistics
 import time
+from collections.abc import Sequence
 
 import click
+import numpy as np
 
+from e2sim import scenarios
+from e2sim.world.cells import Cells
 from tests.faults.site import eventually, fixed_ports, running_site
 from xapp.demo.run import push_targets
 
-SETTLING_S = 10
-RESTARTS = 5
+SETTLING_S = 15
+RESTARTS = 3
+
+
+def arrangements(scenario: str) -> dict[str, list[Sequence[int]]]:
+    """Each instance's sites. A ring has a far longer border than a half."""
+    site_m = Cells(scenarios.load(scenario)).site_m.round()
+    from_west = np.lexsort((site_m[:, 1], site_m[:, 0]))
+    from_centre = np.argsort(np.hypot(*(site_m - site_m.mean(axis=0)).T).round(-1), kind="stable")
+    half = [len(site_m) // 2]
+    return {
+        "One instance": [from_west],
+        "Two shards, west and east": np.split(from_west, half),
+        "Two shards, centre and ring": np.split(from_centre, half),
+    }
 
 
 def compare(scenario: str, seconds: int) -> None:
-    print("| Instances | UE-time short | Baseline | Radiated W | Baseline | Against one |")
+    print("| Arrangement | UE-time short | Baseline | Radiated W | Baseline | Against one |")
     print("|---|--:|--:|--:|--:|--:|")
     powers_w = []
-    for count in (1, 2):
+    for name, groups in arrangements(scenario).items():
         with running_site("redis-server", scenario) as site:
             nodes = site.nodes()
-            # The inner sites and the outer ring, which have a long border.
-            groups = [nodes] if count == 1 else [nodes[: len(nodes) // 2], nodes[len(nodes) // 2 :]]
             for number, group in enumerate(groups):
-                site.start_ready_xapp({"name": f"shard-{number}", "nodes": group})
+                own = [nodes[index] for index in group]
+                site.start_ready_xapp({"name": f"shard-{number}", "nodes": own})
             push_targets(site)
             site.measure(SETTLING_S)
             results = site.measure(seconds)
@@ -30,7 +46,7 @@ def compare(scenario: str, seconds: int) -> None:
         powers_w.append(arms[0]["radiated_w"])
         short = " | ".join(f"{arm['below_r_min']:.1%}" for arm in arms)
         power = " | ".join(f"{arm['radiated_w']:.0f}" for arm in arms)
-        print(f"| {count} | {short} | {power} | {powers_w[-1] / powers_w[0] - 1:+.1%} |")
+        print(f"| {name} | {short} | {power} | {powers_w[-1] / powers_w[0] - 1:+.1%} |")
 
 
 def recover(scenario: str) -> None:
@@ -53,7 +69,7 @@ def recover(scenario: str) -> None:
 
 @click.command(help=f"{__doc__} Needs redis-server.")
 @click.option("--scenario", default="city57", show_default=True)
-@click.option("--seconds", default=20, show_default=True, help="Measured for each arrangement.")
+@click.option("--seconds", default=15, show_default=True, help="Measured for each arrangement.")
 def main(scenario: str, seconds: int) -> None:
     compare(scenario, seconds)
     recover(scenario)

@@ -161,4 +161,5 @@ def test_sentinel_fails_over(site, program, tmp_path):
     eventually(lambda: b"later" in replica.client.get("{rrm-xapp},policies"))
     eventually(lambda: not xapp.status()["services"]["redis"])
     site.await_control()
+    site.assert_no_harm()
     assert site.subscriptions() == subscriptions

@@ -56,6 +56,7 @@ def test_redis_hangs(controlled):
     try:
         eventually(lambda: controlled.xapp.status()["services"]["redis"])
         controlled.await_control()
+        controlled.assert_no_harm()
     finally:
         controlled.redis.child.send_signal(signal.SIGCONT)
     eventually(lambda: not controlled.xapp.status()["services"]["redis"])
@@ -72,6 +73,7 @@ def test_redis_loses_its_content(controlled, damage):
     eventually(lambda: site.redis.names() == stored)
     eventually(lambda: b"\xff{" not in site.redis.client.mget(site.redis.client.keys()))
     site.await_control()
+    site.assert_no_harm()
     assert "rate" in policy_names(site.xapp)
     assert site.subscriptions() == subscriptions
 
