@@ -89,7 +89,7 @@ def profile(scenario: str) -> None:
         "Closing the period": (Controller, "close"),
         "of which estimating": (Estimator, "network"),
         "of which fitting powers": (carrier, "fit_powers"),
-        "Searching, after the controls": (carrier, "improve"),
+        "Searching, after the controls": (carrier.CarrierLoop, "search"),
     }
     loop, spent_s = ClosedLoop(scenario), dict.fromkeys(stages, 0.0)
     loop.run(3)

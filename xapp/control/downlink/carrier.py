@@ -13,6 +13,7 @@ from xapp.control.downlink.claims import Claims
 from xapp.control.downlink.estimator import Estimator
 from xapp.control.downlink.grid import Grid
 from xapp.control.downlink.margin import is_short
+from xapp.control.downlink.masks import MaskSearch, failures
 from xapp.control.downlink.memory import Memory
 from xapp.control.downlink.rollback import Rollback, Stage
 from xapp.control.downlink.settings import DownlinkSettings
@@ -20,16 +21,10 @@ from xapp.control.policy.targets import Targets
 from xapp.e2.rrm import CellSetting, Ues
 from xapp.interference.network import Bools, Network
 from xapp.interference.power import Outcome, fit_powers
-from xapp.interference.search import STEPS_PER_MS, Ranking, improve, solve
+from xapp.interference.search import Ranking
 from xapp.radio.link import Floats
 
 _WATCHED_PERIODS = 2
-_CHANGE_COST = 1.0
-"""A new mask that serves no more UEs must save the power of this many average cells."""
-_CHANGE_SHARE = 0.1
-"""In a network of a few cells, this share of the whole power is enough."""
-_FRESH_START_EVERY = 20
-_FRESH_START_GAIN = 0.7
 
 
 @dataclass(frozen=True)
@@ -71,8 +66,7 @@ class CarrierLoop:
     ) -> None:
         self.grid = grid
         self._settings = settings
-        self._ranking = ranking
-        self._search_steps = max(round(settings.search_share * period_s * 1e3 * STEPS_PER_MS), 1)
+        self._search = MaskSearch(ranking, period_s, settings.search_share)
         self._memory = Memory()
         self._estimator = Estimator(grid, self._memory, period_s)
         self._claims = Claims(self._memory, len(grid.cells), period_s, settings.best_effort_share)
@@ -81,7 +75,7 @@ class CarrierLoop:
         self._plan = grid.allocation({})
         self._to_search: Network | None = None
         self._proposal: Bools | None = None
-        self._periods = self._searches = 0
+        self._periods = 0
         self.service: Service | None = None
         self.rollbacks = self.mask_changes = 0
 
@@ -108,7 +102,8 @@ class CarrierLoop:
         self._to_search = None
         wanted = targets.has_rate_for_everyone or r_min_mbps.any()
         if not wanted or not self._may_control(view, targets, target_mbps, now_s):
-            self._plan, self._searches = grid.allocation({}), 0
+            self._plan = grid.allocation({})
+            self._search.restart()
             return {}
 
         free = grid.among(view.free)
@@ -134,29 +129,8 @@ class CarrierLoop:
     def search(self, should_stop: Callable[[], bool]) -> None:
         """Look for better masks for the network as the last `step` saw it."""
         network, self._to_search = self._to_search, None
-        if network is None:
-            return
-        steps, seed = self._search_steps, self._periods
-        if self._searches % _FRESH_START_EVERY == 0:
-            # Small moves cannot leave all-on, or a pattern that the UEs have moved away from.
-            now = fit_powers(network, self._plan.subbands_on)
-            found = solve(network, 2 * steps, seed, ranking=self._ranking)
-            better = _is_far_better(found, now)
-        else:
-            cost = min(_CHANGE_COST, _CHANGE_SHARE * network.cell_count)
-            found = improve(
-                network,
-                self._plan,
-                steps,
-                seed,
-                ranking=self._ranking,
-                change_cost=cost,
-                should_stop=should_stop,
-            )
-            better = not np.array_equal(found.allocation.subbands_on, self._plan.subbands_on)
-        self._searches += 1
-        if better:
-            self._proposal = found.allocation.subbands_on
+        if network is not None:
+            self._proposal = self._search.advance(network, self._plan, should_stop)
 
     def _may_control(self, view: View, targets: Targets, target_mbps: Floats, now_s: float) -> bool:
         # The first reports may cover some nodes or a part of a period, and control needs a
@@ -183,7 +157,7 @@ class CarrierLoop:
             return outcome
         proposed, self._proposal = np.where(free[:, None], self._proposal, masks), None
         other = fit_powers(network, proposed, floor_dbm)
-        if _failures(other) > _failures(outcome):
+        if failures(other) > failures(outcome):
             return outcome
         self.mask_changes += int((proposed != masks).any(axis=1).sum())
         return other
@@ -192,21 +166,3 @@ class CarrierLoop:
 def _if_met(ues: Ues) -> Floats:
     """(U,) The demand of each UE that got it in this period, and 0 for the others."""
     return np.where(is_short(ues.throughput_mbps, ues.demand_mbps), 0.0, ues.demand_mbps)
-
-
-def _failures(outcome: Outcome) -> int:
-    """UEs short, with those harmed counted thrice.
-
-    Among hundreds of UEs, fresh reports nearly always put one a little under its guarantee, which
-    the next search mends. To refuse all masks for that would keep the network all-on.
-    """
-    harmed, short, _ = outcome.rank
-    return short + 2 * harmed
-
-
-def _is_far_better(found: Outcome, now: Outcome) -> bool:
-    """Whether it is worth changing nearly every mask."""
-    if _failures(found) < _FRESH_START_GAIN * _failures(now) - 1:
-        return True
-    cheaper = found.allocation.radiated_w < _FRESH_START_GAIN * now.allocation.radiated_w
-    return cheaper and _failures(found) <= _failures(now)

@@ -76,7 +76,7 @@ class DownlinkController:
                 loop.resume({**view.in_force, **self._resumed})
             own = view if len(self.loops) == 1 else view.on(loop.grid)
             planned |= loop.step(own, targets, floor_mbps, now_s)
-        self._resumed = {c: s for c, s in self._resumed.items() if c not in view.reporting}
+        self._resumed = {c: s for c, s in self._resumed.items() if c not in planned}
         return {
             name: tuple(planned.get(cell) or self._cells[cell].default for cell in cells)
             for name, node in nodes.items()
