@@ -118,3 +118,13 @@ def test_fixed_cells_send_their_maximum_and_idle_ues_pull_no_power():
     network = replace(lone_cells([10.0] * 3, [1.0, 0.0, 0.0]), fixed=np.array([False, True, False]))
     outcome = fit_powers(network, uncontrolled(network).subbands_on)
     assert outcome.allocation.power_dbm.tolist() == [-7.0, 0.0, -40.0]
+
+
+def test_a_short_ue_is_owed_no_more_than_the_caller_says():
+    network = lone_cells([10.0], [5.0])
+    on = uncontrolled(network).subbands_on
+    capped = fit_powers(replace(network, owed_mbps=np.array([1.0])), on)
+    assert fit_powers(network, on).allocation.power_dbm == -1.0
+    assert capped.allocation.power_dbm == -7.0
+    assert not capped.harmed.any()
+    assert assess(network, capped.allocation).harmed.all()

@@ -155,3 +155,11 @@ def test_the_caller_can_stop_a_search(town):
     outcome = improve(town, uncontrolled(town), 10**9, should_stop=lambda: next(asked) == 3)
     assert next(asked) == 4
     assert outcome.rank < fit_powers(town, uncontrolled(town).subbands_on).rank
+
+
+def test_under_heavy_overload_a_retry_still_gains_on_power_control(judge):
+    network = to_network(generate("regular", 19, 152, 8, seed=3030, short_share=0.12))
+    network = replace(network, target_mbps=3 * network.target_mbps)
+    outcome = solve(network, 10_000, ranking=DQN, retries=1)
+    assert judge(network, outcome)[0] == 0
+    assert outcome.rank < fit_powers(network, uncontrolled(network).subbands_on).rank

@@ -8,13 +8,12 @@ the UEs behind it becomes the cheaper way out. As charges fade, held UEs are tri
 import math
 from typing import Any
 
-import numpy as np
-
 from xapp.interference.levels import (
     RISE_AND_FALL,
     alert,
     commit,
     fresh_level,
+    present_cost_w,
     radiate,
     rate,
     relift,
@@ -32,12 +31,11 @@ _LEEWAY = 0.02
 """The share of a cell's stake by which a check may run over its limit, in the hope of luck."""
 _HOLDING_STAKE = 0.3
 """In bounties. Holding a UE of a cell with less at stake cannot pay."""
-_MOST_HELD_AT_ONCE = 3
-_MOST_BOUNTIES = 100
+MOST_BOUNTIES = 100
 """A charge must be able to outbid the bounties of every UE whose target does harm."""
 _RETRY_SHARE = 0.5
 _RELIFT_EVERY = 4
-_RELIFT_NEPERS = 0.4
+_RELIFT_NEPERS = 0.3
 
 
 @entry
@@ -47,7 +45,7 @@ def anneal_round(
     """Check the moves worth it, and return the state's UEs harmed, UEs short and cost in watts."""
     totals = s.totals[0]
     _check_moves(s, m, values)
-    recharge(s, growth, _MOST_BOUNTIES * totals.bounty_w)
+    recharge(s, growth, MOST_BOUNTIES * totals.bounty_w)
     _review_demands(s, _RETRY_SHARE * retry)
     if totals.round % _RELIFT_EVERY == 0:
         relift(s, math.ceil(_RELIFT_NEPERS / totals.level_nepers))
@@ -92,10 +90,10 @@ def _switch_all(s: State, move: Any) -> None:
         (rival, move.back),
     ):
         if k != NONE and band != NONE:
-            cell, place = s.cells[k], toggle(s, k, band)
-            change = cell.power if place < cell.size else -cell.power
-            s.totals[0].cost_w += change * cell.subband_w
-            radiate(s, k, place, place + 1, change)
+            cell, before_w = s.cells[k], present_cost_w(s, k)
+            place = toggle(s, k, band)
+            s.totals[0].cost_w += present_cost_w(s, k) - before_w
+            radiate(s, k, place, place + 1, cell.power if place < cell.size else -cell.power)
 
 
 @inlined
@@ -107,7 +105,7 @@ def _review_demands(s: State, retry_share: float) -> None:
             _try_holding(s, k)
         for u in range(cell.first_ue, cell.end_ue):
             ue = s.ues[u]
-            if ue.demand < ue.target and uniform(s) < retry_share:
+            if ue.demand < ue.target and not ue.hopeless and uniform(s) < retry_share:
                 ue.demand = ue.target
                 set_level(s, k, fresh_level(s, k))
                 if not _keep_within(s, totals.bounty_w):
@@ -125,7 +123,7 @@ def _rank(s: State) -> tuple[int, int, float]:
         for u in range(cell.first_ue, cell.end_ue):
             ue = s.ues[u]
             if cell.need > 1 or ue.demand < ue.target:
-                got = rate(s, k, np.uint32(u), min(cell.level, totals.top))
+                got = rate(s, k, u, min(cell.level, totals.top))
                 harmed += got < ue.guarantee
                 short += got < ue.target
     totals.work += 3 * len(s.ues)
@@ -136,7 +134,7 @@ def _rank(s: State) -> tuple[int, int, float]:
 def _try_holding(s: State, k: int) -> None:
     """Hold the cell's neediest UE, or its few neediest, if that saves more than their bounties."""
     cell, held = s.cells[k], 0
-    for _ in range(1 + int(uniform(s) * _MOST_HELD_AT_ONCE)):
+    for _ in range(1 + int(uniform(s) ** 2 * (cell.end_ue - cell.first_ue))):
         ue = s.ues[cell.witness]
         if ue.demand > ue.guarantee:
             ue.demand, ue.on_trial = ue.guarantee, True

@@ -4,6 +4,8 @@ The top bits of a float are a coarse logarithm, so they index a table of eight b
 No bin holds two CQI thresholds, and one comparison makes the look-up exact.
 """
 
+from typing import Any
+
 import numpy as np
 
 from xapp.interference.network import ROUNDING
@@ -31,7 +33,7 @@ _INTERCEPT = _CURVE[:-1] - _GRADIENT * _EDGES[:-1]
 
 @inlined
 def _bin(sinr: float) -> np.uint32:
-    bits = np.float64(sinr).view(np.int64) >> _SHIFT
+    bits: Any = np.float64(sinr).view(np.int64) >> _SHIFT
     return np.uint32(min(max(bits, _FIRST), _LAST) - _FIRST)
 
 

@@ -10,7 +10,7 @@ from xapp.interference.search import Ranking, solve
 from xapp.interference.snapshot import to_network
 from xapp.models import QFunction
 
-WORST_COST = 1.08
+WORST_COST = 1.04
 """A user's Q-network that costs more than this is worse than none."""
 
 _STEPS_PER_CELL = 300

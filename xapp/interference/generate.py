@@ -108,8 +108,8 @@ def _place_ues(rng: np.random.Generator, layout: Layout, sites: Floats, count: i
     elif layout == "macro-pico":
         sites = sites[: _macro_count(len(sites))]
     popularity = rng.dirichlet(np.ones(len(sites))) if layout == "hotspots" else None
-    return rng.choice(sites, count, p=popularity) + _disc(rng, count, 0.55)
+    return np.asarray(rng.choice(sites, count, p=popularity) + _disc(rng, count, 0.55))
 
 
 def _disc(rng: np.random.Generator, count: int, radius: float) -> Floats:
-    return radius * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count))
+    return np.asarray(radius * np.sqrt(rng.random(count)) * np.exp(2j * np.pi * rng.random(count)))

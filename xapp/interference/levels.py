@@ -17,6 +17,7 @@ from xapp.jit import inlined, inner
 # For how many waves levels may fall as well as rise. Rises alone cannot cycle, so the loop ends.
 RISE_AND_FALL, RISE_ONLY = plain(8), plain(0)
 _FIRST = plain(0)
+_MISSING_BAND_NEPERS = 8.0
 
 
 @inlined
@@ -27,7 +28,7 @@ def rate(s: State, k: int, u: int, level: int) -> float:
     for i in range(size):
         channel = s.channels[u, s.bands[np.uint32(k), i]]
         total += efficiency(power * channel.gain / channel.interference)
-    s.totals[0].work += size + 8
+    s.totals[0].work += size + size // 4 + 7
     return total
 
 
@@ -66,7 +67,7 @@ def _needed_level(s: State, k: int, low: int) -> int:
     for u in range(cell.first_ue, cell.end_ue):
         ue = s.ues[u]
         if (ue.stale or level < cell.level) and u != witness:
-            needed = least_level(s, k, np.uint32(u), ue.demand, level, level)
+            needed = least_level(s, k, u, ue.demand, level, level)
             if needed > level:
                 _touch(s, k)
                 level, cell.witness = needed, u
@@ -89,13 +90,21 @@ def cell_cost_w(s: State, k: int, size: int, need: float) -> float:
     cell = s.cells[k]
     if need <= 1:
         return float(cell.subband_w * size * need)
-    return float(cell.subband_w * size + cell.charge_w * math.log(need))
+    excess = math.log(need)
+    if need >= s.ladder[-1]:
+        # No power would do. Only more sub-bands can help, so each one missing counts as excess.
+        excess += _MISSING_BAND_NEPERS * (1 - size / s.bands.shape[1])
+    return float(cell.subband_w * size + cell.charge_w * excess)
+
+
+@inlined
+def present_cost_w(s: State, k: int) -> float:
+    return cell_cost_w(s, k, _FIRST + s.cells[k].size, s.cells[k].need)
 
 
 @inlined
 def _cost_of_level_w(s: State, k: int, level: int) -> float:
-    size, need = _FIRST + s.cells[k].size, s.cells[k].need
-    return cell_cost_w(s, k, size, s.ladder[level]) - cell_cost_w(s, k, size, need)
+    return cell_cost_w(s, k, _FIRST + s.cells[k].size, s.ladder[level]) - present_cost_w(s, k)
 
 
 @inlined

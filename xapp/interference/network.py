@@ -46,6 +46,8 @@ class Network:
     """(U,) Zero for an idle UE."""
     time_share: Floats
     """(U,) The share of its cell's time that each UE gets, above zero unless it is idle."""
+    owed_mbps: Floats | None = None
+    """(U,) A cap on the rates without control, for when fixed cells would then be louder too."""
 
     @property
     def cell_count(self) -> int:

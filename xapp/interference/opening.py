@@ -13,9 +13,9 @@ from xapp.interference.state import State
 from xapp.jit import entry
 from xapp.models import Rows
 
-_MOVING_SHARE = 0.85
+_MOVING_SHARE = 0.9
 """Neighbours that all moved at once would chase each other from sub-band to sub-band."""
-_SUBBANDS_PER_EXTRA_MOVE = 6
+_SUBBANDS_PER_EXTRA_MOVE = 5
 _SWEEPS = 2
 _LARGEST_STEP_NEPERS = 1.5
 

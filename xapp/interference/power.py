@@ -48,7 +48,10 @@ def assess(network: Network, allocation: Allocation) -> Outcome:
     default = Allocation(allocation.subbands_on | ~network.fixed[:, None], network.p_max_dbm)
     rates = rates_mbps(network, allocation)
     short = falls_short(rates, network.target_mbps)
-    return Outcome(allocation, short, short & falls_short(rates, rates_mbps(network, default)))
+    owed_mbps = rates_mbps(network, default)
+    if network.owed_mbps is not None:
+        owed_mbps = np.minimum(owed_mbps, network.owed_mbps)
+    return Outcome(allocation, short, short & falls_short(rates, owed_mbps))
 
 
 def fit_powers(network: Network, subbands_on: Bools, floor_dbm: Floats | None = None) -> Outcome:
@@ -88,13 +91,15 @@ def begin(s: State) -> None:
         cell.wanted = cell.size
         if not cell.fixed:
             cell.size = s.bands.shape[1]
+        for u in range(s.cells[k].first_ue, s.cells[k].end_ue):
+            s.ues[u].hopeless = rate(s, k, u, top) < s.ues[u].target
+    for k in range(len(s.cells)):
         set_need(s, k, 1.0)
     for k in range(len(s.cells)):
-        cell = s.cells[k]
-        for u in range(cell.first_ue, cell.end_ue):
+        for u in range(s.cells[k].first_ue, s.cells[k].end_ue):
             ue = s.ues[u]
-            ue.demand = ue.guarantee = min(ue.target, rate(s, k, np.uint32(u), top))
-        cell.size = cell.wanted
+            ue.demand = ue.guarantee = min(ue.guarantee, rate(s, k, u, top))
+        s.cells[k].size = s.cells[k].wanted
 
 
 @entry
@@ -117,12 +122,12 @@ def _price_targets(s: State, prices: Floats) -> None:
         for u in range(cell.first_ue, cell.end_ue):
             ue, prices[u] = s.ues[u], math.inf
             if cell.level > top or ue.demand < ue.target:
-                most = rate(s, k, np.uint32(u), top)
+                most = rate(s, k, u, top)
                 # A guarantee that is out of reach must not bar the others' targets.
                 ue.demand = min(ue.demand, most)
                 if ue.demand < ue.target <= most:
                     low = min(cell.level, top)
-                    level = least_level(s, k, np.uint32(u), ue.target, low, low)
+                    level = least_level(s, k, u, ue.target, low, low)
                     prices[u] = s.ladder[level] / cell.power
         cell.level, cell.need = min(cell.level, top), cell.power
         cell.charge_w, cell.nuisance_w = _PROHIBITIVE_W, 0.0
@@ -145,4 +150,4 @@ def _grant(s: State, order: Ints, rates: Floats) -> None:
     for k in range(len(s.cells)):
         cell = s.cells[k]
         for u in range(cell.first_ue, cell.end_ue):
-            rates[u] = rate(s, k, np.uint32(u), cell.level)
+            rates[u] = rate(s, k, u, cell.level)

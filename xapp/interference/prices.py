@@ -16,7 +16,7 @@ from xapp.jit import inlined, inner
 from xapp.radio.link import Floats
 
 NONE = plain(-1)
-_SOFTNESS_NEPERS = 0.11
+_SOFTNESS_NEPERS = 0.1
 _SWEEPS = 2
 """Of the dual iteration in each round. It starts from the last round's stakes."""
 _FAR_NEPERS = 3.0

@@ -19,13 +19,16 @@ PROMISE, ALLOWANCE, RECALLED, FRESHNESS, IMPORTANCE = range(5)
 
 _ONE_SIDED_SHARE = 0.37
 """Of the moves, this share only turns a sub-band off, and as many only turn one on."""
-_MOST_DRAWS = 5
-_TRADE_SHARE = 0.25
+_MOST_DRAWS = 6
+"""The most sub-bands among which a move takes the cheapest."""
+_TRADE_SHARE = 0.3
 _RETURN_SHARE = 0.8
 _HOPELESS = -0.3
 """A move with less promise on the smooth curve is not worth describing."""
 _MOST_LEAN = 0.15
+"""As a share of the stake, so that leaning never excuses a large exact loss."""
 _MOST_GEARING = 3.0
+"""The most stake per watt of its own that sets a cell's temperature."""
 _ROUND_WORK = 14_000
 """Python's part of a round."""
 _FIRST = plain(0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xapp.interference.annealing import anneal_round
+from xapp.interference.annealing import MOST_BOUNTIES, anneal_round
 from xapp.interference.moves import blank_moves
 from xapp.interference.network import Bools, Network
 from xapp.interference.opening import leap
@@ -27,15 +27,16 @@ Rounds = Iterator[int]
 _WORK_PER_STEP = 1000
 _OPENING_SHARE = 0.22
 _OPENING_POWER = 0.1
-_OPENING_MOVES_PER_SUBBAND = 0.9
+_OPENING_MOVES_PER_SUBBAND = 0.75
 _MOVES_PER_CELL = 12
 _LEAST_MOVES = 40
 # Temperatures are shares of a cell's stake, from first to last.
 _OPENING_TEMPERATURES = 0.07, 0.006
-_TEMPERATURES = 0.2, 0.02
-_BLIND_HEAT = 2.0
+_TEMPERATURES = 0.17, 0.023
+_BLIND_HEAT = 2.5
 """Without an opening, annealing needs a hotter start."""
 _LEAN_PER_SUBBAND = 0.11
+_SMALL_CELLS = 13
 # How far a charge can grow over a whole phase, in nepers.
 _OPENING_GROWTH, _COLD_GROWTH, _WARM_GROWTH = 5.0, 25.0, 8.0
 _BOUNTY_CELLS = 10.0
@@ -86,33 +87,38 @@ class Search:
         return float(self.state.totals["work"].item() / _WORK_PER_STEP)
 
     def keep(self, rank: Rank) -> Kept:
-        state = self.state
-        arrays = state.bands, state.cells["size"], state.cells["drift"], state.ues["demand"]
-        return Kept(rank, *(array.copy() for array in arrays))
+        bands, cells, demands = self.state.bands, self.state.cells, self.state.ues["demand"]
+        return Kept(rank, bands.copy(), cells["size"].copy(), cells["drift"].copy(), demands.copy())
 
     def fit(self, kept: Kept) -> Outcome:
         self._restore(kept)
         return fit(self.network, self.state)
 
     def run_cold(self, steps: float, heat: float) -> Rounds:
-        """Start afresh from the first masks, with every target granted."""
+        """Start afresh from the first masks, granting every target that might be met."""
         state = self.state
         self._restore(self.origin)
-        state.ues["demand"], state.cells["charge_w"] = state.ues["target"], self._full_w
+        np.copyto(state.ues["demand"], state.ues["target"], where=~state.ues["hopeless"])
+        state.cells["charge_w"] = self._full_w
         if self._value is None:
             yield from self._anneal(steps, _BLIND_HEAT * heat, _COLD_GROWTH)
         else:
             yield from self._open(_OPENING_SHARE * steps)
             yield from self._anneal((1 - _OPENING_SHARE) * steps, heat, _COLD_GROWTH)
 
-    def run_warm(self, fitted: Outcome, steps: float, heat: float, change_cost: float) -> Rounds:
-        """Go on from the state that `fit` has just left, which is the best until one beats it."""
+    def run_warm(
+        self, fitted: Outcome, steps: float, heat: float, change_cost: float, strict: bool = False
+    ) -> Rounds:
+        """Go on from the state that `fit` has just left, which is the best until one beats it.
+
+        If `strict`, excess is so dear that the search never passes through it.
+        """
         state = self.state
         state.totals["change_w"] = change_cost * fitted.allocation.radiated_w / len(state.cells)
         state.ues["demand"] = np.maximum(state.ues["demand"], state.ues["guarantee"])
-        state.cells["charge_w"] = state.totals["bounty_w"]
+        state.cells["charge_w"] = state.totals["bounty_w"] * (MOST_BOUNTIES if strict else 1)
         self.origin = self.best = self.keep(fitted.rank)
-        return self._anneal(steps, heat, _WARM_GROWTH)
+        return self._anneal(steps, heat, 0.0 if strict else _WARM_GROWTH)
 
     def _open(self, steps: float) -> Rounds:
         state, prices, moves = self.state, self._prices, self.moves
@@ -128,9 +134,11 @@ class Search:
 
     def _anneal(self, steps: float, heat: float, growth: float) -> Rounds:
         state, prices, moves, value = self.state, self._prices, self.moves, self._value
-        hot, cold = _TEMPERATURES
         detail = BLIND if value is None else EXACT
-        lean = _LEAN_PER_SUBBAND * self.network.subband_count / max(heat, 1) ** 2
+        # A large network has fewer steps for each cell: it does better cooler, and leaning more.
+        size = min(max(len(np.unique(state.ues["cell"])) / _SMALL_CELLS, 1), 4)
+        hot, cold = (each / size**0.2 for each in _TEMPERATURES)
+        lean = _LEAN_PER_SUBBAND * self.network.subband_count * size**0.5 / max(heat, 1) ** 2
         lift(state)
         for done, advance in self._progress(steps):
             left = 1 - done

@@ -32,7 +32,7 @@ _UES_PER_CELL = 10
 _RUNS = 90
 _HEATS = 1.0, 2.3, 5.3
 """Of successive runs. With few UEs the CQI staircase makes deep traps, which take more heat."""
-_HAND_TRUST, _HAND_MARGIN = 0.5, 0.6
+_HAND_TRUST, _HAND_MARGIN = 0.5, 0.5
 
 
 def default_steps(network: Network) -> int:
@@ -51,8 +51,8 @@ def hand_ranking(rows: Rows) -> Rows:
 class Solving:
     """A cold start that can be spread over several calls. Its outcome harms nobody.
 
-    Only fixed cells' masks are taken from `start`. While just a few UEs are left short, it
-    searches for as long again, up to `retries` times.
+    Only fixed cells' masks are taken from `start`. With `retries` it may search for as long
+    again: up to that many times while just a few UEs are short, and once if it has gained nothing.
     """
 
     def __init__(
@@ -90,16 +90,20 @@ class Solving:
         size = len(search.state.links) * search.network.subband_count + 1000
         runs = max(round(_RUNS * math.sqrt(steps) / size), 1) if search.has_choice else 0
         for run in range(runs * (1 + retries)):
-            harmed, short, _ = search.best.rank
-            if run >= runs and not (harmed or 0 < short <= 2 + len(search.state.ues) // 30):
+            if run >= runs and not 0 < search.best.rank[1] <= 2 + len(search.state.ues) // 30:
                 break
             yield from search.run_cold(steps / runs, _HEATS[run % len(_HEATS)])
         # Fitting may serve more than the search counted, and with all sub-bands on it does no harm.
         for kept in search.best, search.keep(search.best.rank), search.origin:
-            self._outcomes.append(search.fit(kept))
-            if not self._outcomes[-1].short.any():
-                break
+            fitted = search.fit(kept)
+            self._outcomes.append(fitted)
+            if not fitted.short.any():
+                return
             yield 0
+        # Under heavy overload every cold run may do harm; then creep on from where none is done.
+        if retries and runs and fitted.rank <= min(outcome.rank for outcome in self._outcomes):
+            yield from search.run_warm(fitted, steps, heat=1.0, change_cost=0.0, strict=True)
+            self._outcomes.append(search.fit(search.best))
 
 
 def solve(

@@ -38,12 +38,12 @@ _CELL = record(
     first_link="u4",
     end_link="u4",
     size="u4",  # Sub-bands on.
-    witness="u4",  # The UE that keeps the level from falling.
+    witness="u8",  # The UE that keeps the level from falling.
     level="i8",
     floor="i8",
     wanted="i8",  # The level that the cell takes in the next wave.
     saved_level="i8",  # From before the move being tried, or -1 if the cell is untouched.
-    saved_witness="u4",
+    saved_witness="u8",
     fixed="?",
     queued="?",
     moves="u1",  # Made in this round.
@@ -59,6 +59,7 @@ _CELL = record(
 _UE = record(
     cell="u4",
     stale="?",  # It may have fallen short since it was last checked.
+    hopeless="?",  # It would be short even with every other cell silent.
     on_trial="?",  # It is held by the move being tried.
     demand="f8",
     target="f8",
@@ -116,6 +117,8 @@ def build(network: Network, subbands_on: Bools, floor_dbm: Floats | None = None)
     ues["cell"], ues["noise"] = serving, network.noise_mw[order]
     share_mhz = network.subband_mhz * network.time_share[order]
     ues["target"] = network.target_mbps[order] / share_mhz * (1 - ROUNDING / 2)
+    owed_mbps = np.inf if network.owed_mbps is None else network.owed_mbps[order]
+    ues["guarantee"] = np.minimum(ues["target"], owed_mbps / share_mhz * (1 - ROUNDING / 2))
     channels = np.empty((len(order), network.subband_count), _CHANNEL)
     channels["gain"] = network.serving_gain[order] * subband_mw[serving, None]
 
@@ -166,5 +169,5 @@ def _active_ues(network: Network) -> Ints:
 
 
 def _stable_order(cells: Ints) -> Ints:
-    # NumPy sorts 16-bit keys by radix, in linear time.
+    # NumPy sorts 16-bit keys by radix, in linear time. No network has more cells than fit.
     return cells.astype(np.uint16).argsort(kind="stable")

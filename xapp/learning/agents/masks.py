@@ -43,7 +43,7 @@ class _Round(NamedTuple):
 
 def _draw_network(rng: np.random.Generator, snapshots: Sequence[Snapshot]) -> Network:
     if snapshots:
-        return to_network(snapshots[rng.integers(len(snapshots))])
+        return to_network(snapshots[int(rng.integers(len(snapshots)))])
     cells = round(2 * 32 ** rng.random())
     snapshot = generate(
         LAYOUTS[rng.integers(len(LAYOUTS))],
@@ -119,7 +119,7 @@ def _environment(rng: np.random.Generator, snapshots: Sequence[Snapshot]) -> Pla
 AGENT = Agent(
     SIGNATURE,
     Settings(
-        steps=1_500_000,
+        steps=2_500_000,
         hidden=(32, 32),
         candidates=_CANDIDATES,
         discount=0.3,
