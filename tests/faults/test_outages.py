@@ -68,7 +68,7 @@ def test_redis_loses_its_content(controlled, damage):
     subscriptions = site.subscriptions()
     site.redis.client.flushall()
     if damage == "overwritten":
-        names = [name for name in stored if not name.startswith("lease:")]
+        names = [name for name in stored if not name.startswith("lease")]
         site.redis.client.mset({f"{{rrm-xapp}},{name}": b"\xff{" for name in names})
     eventually(lambda: site.redis.names() == stored)
     eventually(lambda: b"\xff{" not in site.redis.client.mget(site.redis.client.keys()))
