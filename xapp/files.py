@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,17 +44,27 @@ def read_text(path: Path, max_bytes: int = MAX_DOCUMENT_BYTES) -> str:
 def read_document(path: Path) -> Any:
     """Parse a `.json` file as JSON and any other as YAML. A key given twice is an error."""
     text = read_text(path)
+    if path.suffix.lower() != ".json":
+        return parse_yaml(text, str(path))
     try:
-        if path.suffix.lower() == ".json":
-            return json.loads(text, object_pairs_hook=unique_keys)
-        return yaml.load(text, _Loader)
+        return json.loads(text, object_pairs_hook=unique_keys)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not JSON: {error.msg}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_yaml(text: str, where: str) -> Any:
+    """`where` names the text's source in errors."""
+    try:
+        # Text copied from a web page has no-break spaces, which YAML takes for letters.
+        return yaml.load(text.replace("\N{NO-BREAK SPACE}", " "), _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: not YAML: {error.problem}") from None
+        remedy = "; indent with spaces, not tabs" * ("'\\t'" in str(error.problem))
+        raise InputError(f"{where}, line {line}: not YAML: {error.problem}{remedy}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{where}: {error}") from None
 
 
 def check(model: type[Model], value: Any, where: str) -> Model:
@@ -88,6 +99,13 @@ def _describe(model: type[BaseModel], details: ErrorDetails) -> str:
             return f"{field}unknown key; " + (f"did you mean {close[0]}?" if close else "remove it")
         case "value_error":
             return field + details["msg"].removeprefix("Value error, ")
+        case "string_type" if isinstance(details["input"], int | float):
+            return f"{field}should be text; put it in quotes"
+        case "int_type" | "float_type" if isinstance(details["input"], str):
+            plain = "a number with no quotes, unit, comma or leading zero"
+            return f"{field}should be {plain}, not {details['input']!r:.60}"
+        case "tuple_type" | "list_type":
+            return f"{field}should be a list; put it in [ ]"
         case "model_type":
             return f"{field}should be an object with named fields"
     given = details["input"]
@@ -111,3 +129,12 @@ class _Loader(yaml.SafeLoader):
             [(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
         )
         return super().construct_mapping(node, deep)
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """YAML 1.1 reads cell 017 as 15, 1:30 as 90 and 1e3 as text. Nobody means any of these."""
+        if kind is yaml.ScalarNode and implicit[0]:
+            if re.fullmatch(r"[-+]?0[0-9_]+|.*:.*", value):
+                return self.DEFAULT_SCALAR_TAG
+            if re.fullmatch(r"[-+]?(0|[1-9][0-9]*)(\.[0-9]*)?[eE][-+]?[0-9]+", value):
+                return "tag:yaml.org,2002:float"
+        return super().resolve(kind, value, implicit)

@@ -27,7 +27,6 @@ def _as_range(value: object) -> object:
 
 
 def _as_digits(value: object) -> str:
-    # YAML reads a bare 000010 as the number 8.
     if not isinstance(value, str) or not re.fullmatch("[0-9A-Fa-f]{6}", value):
         raise ValueError('should be six hexadecimal digits in quotes, as "00000A"')
     return value.upper()

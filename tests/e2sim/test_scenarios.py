@@ -54,7 +54,7 @@ def test_the_baseline_is_as_short_as_the_scenario_means_it_to_be(name, least, mo
         ("hexagons: {sites: 1}\nues: [{count: 0}]", r"ues\[0\].count: should be greater"),
         ("hexagons: {sites: 1}\nues: [{count: 20000}, {count: 1}]", "20001 UEs are past"),
         ("hexagons: {sites: 1}\ntargets: {a: {}}", "targets.a: asks for nothing"),
-        ("hexagons: {sites: 1}\nues: [{count: 1, slice: {sst: 1, sd: 000010}}]", "in quotes"),
+        ("hexagons: {sites: 1}\nues: [{count: 1, slice: {sst: 1, sd: 100010}}]", "in quotes"),
         (
             "hexagons: {sites: 1}\ntargets: {a: {scope: {slice: {sst: 2}}, r_min_mbps: 1}}",
             "targets.a: no UE is in this slice",

@@ -57,6 +57,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("shadow: true\nshadow: false", "'shadow' is given twice"),
         ("targets: [{r_min_mbps: '1,5'}]", "targets[0].r_min_mbps"),
         ("nodes: [a\nshadow: true", "line 2: not YAML"),
+        ("exempt_cells: [017]", "no quotes, unit, comma or leading zero, not '017'"),
+        ("nodes: gnb_1", "nodes: should be a list; put it in [ ]"),
+        ("quota: {mcc: 262}", "quota.mcc: should be text; put it in quotes"),
+        ("mec_port: off", "mec_port: should be a port number"),
+        ("downlink:\n\tmasks: all-on", "indent with spaces"),
+        ("controls: {period_ms: 50}\nshadow: true", "shadow: a descriptor's settings go under"),
         ("- 1", "should be an xApp descriptor"),
         ("name: my-http-xapp", "leave it out"),
         ("e2_manager_url: 10.0.2.11:3800", "http://HOST:PORT"),
@@ -73,6 +79,29 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, complaint):
 def test_a_mistake_is_named_with_its_variable():
     with pytest.raises(InputError, match="RRM_PERIOD_MS: period_ms: should be a valid integer"):
         load_settings(None, {"RRM_PERIOD_MS": "100ms"})
+
+
+@pytest.mark.parametrize("variable", ["RRM_SHADOW_MODE", "RRM_SHADW", "RRM_shadow"])
+def test_a_misspelt_variable_is_refused(variable):
+    with pytest.raises(InputError, match=f"{variable}: not a setting; did you mean RRM_SHADOW"):
+        load_settings(None, {variable: "true"})
+
+
+def test_variables_that_kubernetes_adds_for_services_are_not_settings():
+    names = ["XAPP_RMR_PORT", "HTTP_SERVICE_HOST", "HTTP_PORT_8080_TCP", "HTTP_SERVICE_PORT_HTTP"]
+    assert load_settings(None, {f"RRM_{name}": "tcp://127.0.0.1:1" for name in names}) == Settings()
+
+
+def test_numbers_in_yaml_mean_what_they_look_like(tmp_path):
+    settings = load(
+        tmp_path,
+        "period_ms:\N{NO-BREAK SPACE}050\n"
+        "quota: {mcc: 001, mnc: 01}\n"
+        "targets: [{r_min_mbps: 1e2, scope: {cell: 0x11, slice: {sst: 1, sd: 000010}}}]",
+    )
+    assert (settings.period_ms, settings.quota.mcc, settings.quota.mnc) == (50, "001", "01")
+    (target,) = settings.targets
+    assert (target.r_min_mbps, target.scope.cell, target.scope.slice.sd) == (100, 17, "000010")
 
 
 def test_the_manual_lists_every_setting_with_its_default():

@@ -1,20 +1,27 @@
 """Every setting, defined once. The descriptor's schema and the manual's table come from here."""
 
+import difflib
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
-from pydantic import AfterValidator, BaseModel, Field, IPvAnyAddress, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    IPvAnyAddress,
+    field_validator,
+)
 
 from xapp.control.downlink.settings import DownlinkSettings
 from xapp.control.policy.types import CellIdentity, PolicyTypeIds, Target
 from xapp.control.quota.settings import QuotaSettings
 from xapp.control.urllc.settings import UrllcSettings
 from xapp.errors import InputError
-from xapp.files import Checked, check, read_document
+from xapp.files import Checked, check, parse_yaml, read_document
 
 
 def _check_url(text: str) -> str:
@@ -23,8 +30,15 @@ def _check_url(text: str) -> str:
     return text
 
 
+def _refuse_switch(port: Any) -> Any:
+    # Otherwise "off" would be port 0, which opens one.
+    if isinstance(port, bool):
+        raise ValueError("should be a port number, not on or off; give one or remove the key")
+    return port
+
+
 _Url = Annotated[str, AfterValidator(_check_url)]
-_Port = Annotated[int, Field(ge=0, le=65535)]
+_Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_refuse_switch)]
 _Name = Annotated[str, Field(pattern="^[a-z0-9]([-a-z0-9]{0,27}[a-z0-9])?$")]
 
 
@@ -112,6 +126,9 @@ class _Descriptor(BaseModel):
 
 
 PORT_SETTINGS = {"http": "http_port", "rmrdata": "rmr_port", "rmrroute": "route_port"}
+_VARIABLES = {f"RRM_{name.upper()}": name for name in Settings.model_fields}
+# Kubernetes makes these for each Service, whose name may well start with "rrm".
+_SERVICE_LINK = re.compile(r".*_(SERVICE_(HOST|PORT.*)|PORT(_[0-9]+_.*)?)")
 
 
 def load_settings(
@@ -121,11 +138,20 @@ def load_settings(
     path = path or _descriptor_path(environment)
     values = _read(path) if path else {}
     check(Settings, values, str(path))
-    for name in Settings.model_fields:
-        variable = f"RRM_{name.upper()}"
+    _check_spelling(environment)
+    for variable, name in _VARIABLES.items():
         if variable in environment:
             values[name] = _from_variable(name, variable, environment[variable], values.get(name))
     return check(Settings, values | {k: v for k, v in options.items() if v}, "the options")
+
+
+def _check_spelling(environment: Mapping[str, str]) -> None:
+    """A misspelt RRM_SHADOW must not leave the xApp in control."""
+    for variable in sorted(environment.keys() - _VARIABLES.keys() - {"RRM_RMR_TRANSPORT"}):
+        if variable.startswith("RRM_") and not _SERVICE_LINK.fullmatch(variable):
+            longer = [each for each in _VARIABLES if variable.upper().startswith(each)]
+            if meant := longer or difflib.get_close_matches(variable, _VARIABLES, 1, cutoff=0.8):
+                raise InputError(f"{variable}: not a setting; did you mean {meant[0]}?")
 
 
 def _descriptor_path(environment: Mapping[str, str]) -> Path | None:
@@ -142,6 +168,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: should be an xApp descriptor or an object of settings")
     if not document or not document.keys() & {"controls", "containers", "messaging"}:
         return document or {}
+    if misplaced := document.keys() & Controls.model_fields.keys():
+        raise InputError(f"{path}: {min(misplaced)}: a descriptor's settings go under controls")
     descriptor = check(_Descriptor, document, str(path))
     ports = {port.name.replace("-", ""): port.port for port in descriptor.messaging.ports}
     values: dict[str, Any] = {key: ports[n] for n, key in PORT_SETTINGS.items() if n in ports}
@@ -155,10 +183,7 @@ def _from_variable(name: str, variable: str, text: str, earlier: Any) -> Any:
     value: Any = text
     default = Settings.model_fields[name].default
     if isinstance(default, tuple | BaseModel):
-        try:
-            value = yaml.safe_load(text)
-        except yaml.YAMLError:
-            raise InputError(f"{variable}: should be JSON, not {text!r}") from None
+        value = parse_yaml(text, variable)
     elif default is None:
         value = text or None
     if isinstance(value, dict) and isinstance(earlier, dict):
