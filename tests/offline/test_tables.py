@@ -99,6 +99,17 @@ def test_rows_left_out_are_counted_by_reason(saved):
 @pytest.mark.parametrize(
     "text",
     [
+        "point,cell,rsrp,serving\np,0,-80,0\np,1,-90,1\n",
+        "point,cell,rsrp,serving_cell\np,0,-80,1\np,1,-90,1\n",
+    ],
+)
+def test_cells_numbered_0_and_1_are_not_taken_for_flags(saved, text):
+    assert heard(read_drive_test(saved(text))) == [("1", {"0": -80, "1": -90})]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "point,cell,rsrp,serving\n1,a,-90,TRUE\n1,b,-80,FALSE\n",
         "point,serving_cell,cell,rsrp\n1,a,b,-80\n1,a,a,-90\n",
         "serving_pci,serving_rsrp,n1_pci,n1_rsrp,n2_pci,n2_rsrp\na,-90,b,-80,a,-70\n",

@@ -50,8 +50,7 @@ def read_drive_test(path: Path, columns: Columns | None = None) -> DriveTest:
     if not used:
         raise table.nothing_usable()
     points = [
-        Point(name, collector.serving.get(name) or max(heard, key=heard.__getitem__), heard)
-        for name, heard in collector.heard.items()
+        Point(name, collector.serving_cell(name), heard) for name, heard in collector.heard.items()
     ]
     cells = list(dict.fromkeys(cell for point in points for cell in point.rsrp_dbm))
     notes = [
@@ -72,9 +71,10 @@ class _Collector:
 
     table: Table[Layout]
     heard: dict[str, dict[str, float]] = field(default_factory=dict)
-    serving: dict[str, str] = field(default_factory=dict)
     dropped: Omissions = field(default_factory=Omissions)
     """Readings left out of rows that were used."""
+    _marks: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By point and then by cell, what its row says of serving."""
     _carriers: dict[int, str] = field(default_factory=dict)
     _spellings: dict[str, str] = field(default_factory=dict)
 
@@ -89,9 +89,9 @@ class _Collector:
             raise UnusableError("with no point")
         self._check_carrier(line, row)
         first = readings[0][0]
-        flag = "" if layout.serving is None else (label(row[layout.serving]) or "").casefold()
-        if layout.first_serves or flag in _TRUE or flag == first.casefold():
-            self.serving.setdefault(name, first)
+        mark = None if layout.serving is None else label(row[layout.serving])
+        if mark or layout.first_serves:
+            self._marks.setdefault(name, {}).setdefault(first, (mark or "serving").casefold())
         heard = self.heard.setdefault(name, {})
         for cell, rsrp_dbm in readings:
             if cell not in heard:
@@ -101,6 +101,14 @@ class _Collector:
             # A neighbour with the serving cell's PCI is some other cell.
             if not (layout.first_serves and cell == first):
                 heard[cell] = max(heard[cell], rsrp_dbm)
+
+    def serving_cell(self, point: str) -> str:
+        """A mark is a flag or a cell's name. "0" and "1" can be either, but flags differ by row."""
+        heard, marks = self.heard[point], self._marks.get(point, {})
+        flagged = [cell for cell, mark in marks.items() if mark in _TRUE]
+        named = [cell for cell, mark in marks.items() if mark == cell.casefold()]
+        stated = named + flagged if len(set(marks.values())) == 1 else flagged + named
+        return stated[0] if stated else max(heard, key=heard.__getitem__)
 
     def _readings(self, line: int, row: list[str]) -> list[tuple[str, float]]:
         layout = self.table.layout
