@@ -124,6 +124,10 @@ def test_bad_input_is_named_before_anything_is_printed(run, text, options, messa
     assert message in result.stderr
 
 
+def test_a_workbook_is_refused_with_the_way_out(run):
+    assert "save its sheet as CSV" in run("PK", name="route.XLSX").stderr
+
+
 def test_the_option_replaces_every_target_and_a_miss_is_said(run):
     ues = [ue | {"r_min_mbps": 0} for ue in NETWORK["ues"]]
     result = run(lines(NETWORK | {"ues": ues}), "--r-min-mbps", "500")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from xapp.offline.snapshots import AnyPlan, AnySnapshot
 
 _TABLE_SUFFIXES = ".csv", ".tsv"
+_WORKBOOK_SUFFIXES = ".xlsx", ".xls", ".ods"
 _OBJECTS_PER_COLLECTION = 100_000
 _PATH = click.Path(path_type=Path)
 
@@ -81,6 +82,8 @@ def command(
             raise InputError(f"{path}: is the file to plan; write to another")
     write_report, write_snapshots = (path and writable(path) for path in (report, save_snapshots))
     given = {name: value for name, value in assumed.items() if value is not None}
+    if file.suffix.lower() in _WORKBOOK_SUFFIXES:
+        raise InputError(f"{file}: a workbook cannot be read; save its sheet as CSV")
     is_table = file.suffix.lower() in _TABLE_SUFFIXES
     if is_table:
         snapshots, notes = _from_drive_test(file, columns, given, seed)
