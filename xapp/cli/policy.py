@@ -17,14 +17,29 @@ Result = TypeVar("Result")
 _WAIT_S = 2.0
 
 
+def _keep_url(context: click.Context, _: click.Parameter, url: str | None) -> None:
+    if url:
+        context.meta["url"] = url
+
+
+# On the group and on each subcommand, so that it may stand anywhere.
+_url_option = click.option(
+    "--url",
+    expose_value=False,
+    callback=_keep_url,
+    help="The A1 mediator, as http://HOST:PORT. By default, the xApp's setting.",
+)
+
+
 @click.group("policy")
-@click.option("--url", help="The A1 mediator, as http://HOST:PORT. By default, the xApp's setting.")
+@_url_option
 @config_option
-def command(url: str | None, config: Path | None) -> None:
+def command(config: Path | None) -> None:
     """Set, list and delete A1 policies on any A1 mediator."""
 
 
 @command.command("register")
+@_url_option
 def register() -> None:
     """Register the policy types that the mediator lacks."""
     added = _run(lambda admin: admin.register())
@@ -53,6 +68,7 @@ def _slice(_: click.Context, __: click.Parameter, text: str | None) -> dict[str,
     type=click.Path(dir_okay=False, path_type=Path),
     help="A YAML or JSON policy of any of the three types, in place of the options above.",
 )
+@_url_option
 def set_policy(
     name: str,
     r_min_mbps: float | None,
@@ -79,6 +95,7 @@ def set_policy(
 
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON array.")
+@_url_option
 def list_policies(as_json: bool) -> None:
     """List the policies of the xApp's types."""
     policies = _run(lambda admin: admin.policies())
@@ -96,6 +113,7 @@ def list_policies(as_json: bool) -> None:
 
 @command.command("delete")
 @click.argument("name", default="default")
+@_url_option
 def delete(name: str) -> None:
     """Delete the policy NAME ("default" if left out)."""
     _run(lambda admin: admin.delete(name))
@@ -112,9 +130,9 @@ def _run(action: Callable[["PolicyAdmin"], Awaitable[Result]]) -> Result:
     from xapp.service.policy_admin import connect
     from xapp.service.settings import load_settings
 
-    parent = click.get_current_context().parent
-    options = parent.params if parent else {}
-    settings = load_settings(options["config"], a1_mediator_url=options["url"])
+    context = click.get_current_context()
+    config = context.parent.params["config"] if context.parent else None
+    settings = load_settings(config, a1_mediator_url=context.meta.get("url"))
 
     async def main() -> Result:
         async with connect(settings) as admin:

@@ -1,6 +1,7 @@
 """What an operator does with policies, through the A1 mediator."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from xapp.files import check
 from xapp.ric.a1_mediator import A1Mediator
 from xapp.ric.rest import Rest
 from xapp.service.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class Listed(NamedTuple):
@@ -55,10 +58,12 @@ class PolicyAdmin:
             policy.rules()
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
+        if ignored := policy.ignored():
+            log.warning("%s: the xApp does not act on %s", source, ", ".join(map(repr, ignored)))
         await self.register()
         others = [other for other in await self._types_with(name) if other != type_id]
         await self._mediator.put(
-            type_id, name, policy.model_dump(by_alias=True, exclude_defaults=True)
+            type_id, name, policy.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         )
         for other in others:
             await self._mediator.delete(other, name)
