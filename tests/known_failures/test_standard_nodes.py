@@ -223,6 +223,16 @@ def test_a_control_that_takes_traffic_to_0_is_rolled_back():
     assert len(rig.run(5).requests) == sent
 
 
+def test_the_pause_after_a_collapse_doubles_only_while_collapses_recur():
+    rig = two_slices()
+    cap_slice = rig.world.cap_slice
+    rig.world.cap_slice = lambda cell, slice_id, share: cap_slice(cell, slice_id, share == 1)
+    assert "rolled back for 10 s" in rig.start().run(3).problems()
+    for quiet_s, pause_s in (10, 20), (3600, 10):
+        rig.sim.skip_to(rig.sim.now_us + quiet_s * 10**6)
+        assert f"rolled back for {pause_s} s" in rig.run(3).problems()
+
+
 def test_a_ratio_falls_in_bounded_steps():
     rig = two_slices(step=5).start()
     shares = [rig.run(0.2).caps().get("sst 1", 0.75) for _ in range(12)]

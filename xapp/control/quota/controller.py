@@ -67,6 +67,9 @@ class Controller:
         """Take one period's readings."""
         self.levers.see((Key("ue", ue.id) for ue in ues), now_s)
         if self._collapsed(ues, now_s):
+            # A download that ends looks the same, and such accidents must not add up for ever.
+            if now_s > self._paused_until_s + _LONGEST_PAUSE_S:
+                self._pause_s = _FIRST_PAUSE_S
             self.stand_back(
                 f"rates collapsed after a control; rolled back for {self._pause_s:.0f} s"
             )
