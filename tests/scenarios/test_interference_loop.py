@@ -1,5 +1,7 @@
 """The interference loop in virtual time, judged on the simulator's side."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,8 @@ from e2sim import scenarios
 from e2sim.world import queues
 from xapp.control.policy.rule import slice_id
 from xapp.proto import rrm_pb2
+from xapp.service.rrm_status import describe_radio
+from xapp.service.status import Status
 
 QUICK = {"downlink": {"search_share": 0.02}}
 
@@ -197,6 +201,34 @@ def test_a_faulty_node_is_planned_at_its_default_and_the_rest_go_on(fault):
     assert at_default(loop)[0]
     assert len(loop.controller.plan) >= 6
     assert no_worse_than_without(results)
+
+
+def test_after_all_nodes_were_silent_power_falls_by_steps_again():
+    loop = start("paper-case3")
+    for fault, seconds in (({"cut-off": 1.0}, 2), ({}, 0.25)):
+        for node in loop.ric.nodes.values():
+            node.faults = fault
+        loop.run(seconds)
+    assert (powers_dbm(loop) >= 37).all()
+
+
+def test_a_wider_carrier_with_no_reports_does_not_disturb_the_others():
+    loop = start(settled_s=0)
+    cell = next(iter(next(iter(loop.controller.nodes.values())).cells.values()))
+    wide = replace(cell, id=2**30, carrier=replace(cell.carrier, arfcn=1, subbands=16))
+    loop.controller.attach("silent", {wide.id: wide}, None)
+    loop.run(2)
+    assert not at_default(loop).any()
+
+
+@pytest.mark.parametrize("traffic", [{}, {"demand_mbps": 1}])
+def test_the_status_shows_about_the_power_that_the_simulator_measures(traffic):
+    loop = start(hex7_with([{"count": 42} | traffic], {"r_min_mbps": 2}))
+    results, status = loop.measure(1), Status("", "", 0, False, 100, "")
+    describe_radio(loop.controller, status, loop.ric.now_s)
+    for arm, shown in (("controlled", "radiated_w"), ("baseline", "default_radiated_w")):
+        total_w = sum(getattr(cell, shown) for cell in status.cells)
+        assert total_w == pytest.approx(results[arm]["radiated_w"], rel=0.5)
 
 
 def test_a_late_or_absurd_report_never_lowers_power():

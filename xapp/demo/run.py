@@ -37,7 +37,7 @@ def run_demo(
         xapp = stack.start_xapp(settings)
         console.print(f"Live page: {xapp.url}/")
         await_ready(xapp, stack.simulation("/state")["offloads"])
-        for name, target in push_targets(stack).items():
+        for name, target in push_targets(stack, enforced=not settings.get("shadow")).items():
             console.print(f"Policy {name}: {target.rules()[0]}")
         stack.simulation("/measure", {})
         end_s = time.monotonic() + seconds
@@ -59,20 +59,23 @@ def await_ready(xapp: Xapp, offloads: bool = False) -> None:
     while {n["state"] for n in status["nodes"]} != {"reporting"} or agents - status[
         "models"
     ].keys():
+        if (fault := status["services"].get("e2_manager") or "").startswith("nodes:"):
+            raise XappError(fault)
         if time.monotonic() > deadline_s:
             raise XappError(f"the xApp did not get ready; its log ends:\n{xapp.output[-1000:]}")
         time.sleep(0.05)
         status = xapp.status()
 
 
-def push_targets(stack: Stack) -> dict[str, Target]:
+def push_targets(stack: Stack, enforced: bool = True) -> dict[str, Target]:
     """Set the scenario's targets over A1. With no mediator, the xApp's settings hold them."""
     bodies = stack.simulation("/state")["targets"]
 
     async def push(url: str) -> None:
         async with connect(Settings.model_validate({"a1_mediator_url": url})) as admin:
             for name, body in bodies.items():
-                if not await admin.set(name, body, f"target {name}", _READY_TIMEOUT_S):
+                wait_s = _READY_TIMEOUT_S if enforced else 0
+                if not await admin.set(name, body, f"target {name}", wait_s) and enforced:
                     raise XappError(f"the xApp did not enforce the target {name}")
 
     if url := stack.environment["RRM_A1_MEDIATOR_URL"]:

@@ -149,10 +149,12 @@ class Stack(ExitStack):
         values = {"http_port": 0, "rmr_port": 0, "route_port": 0} | state["controls"]
         if state["platform"] == "srsran":
             values |= {"rmr_port": self._static_port, "targets": list(state["targets"].values())}
+        for key, value in (settings or {}).items():
+            values[key] = values[key] | value if isinstance(values.get(key), dict) else value
         if state["offloads"]:
-            values["mec_port"] = 0
+            values["mec_port"] = values.get("mec_port") or 0
         config = self._folder / f"settings-{self._count}.json"
-        config.write_text(json.dumps(values | dict(settings or {})))
+        config.write_text(json.dumps(values))
         arguments = ["xapp", "run", "--config", str(config)]
         xapp = self._start(Xapp, arguments, self.environment | dict(variables or {}))
         if state["offloads"]:

@@ -178,7 +178,9 @@ def decode_definition(data: bytes) -> tuple[Cell, ...]:
     cells = _parse(rrm_pb2.FunctionDefinition, data).cells
     _require(1 <= len(cells) <= MAX_CELLS_PER_NODE, f"1 to {MAX_CELLS_PER_NODE} cells are needed")
     _require(len({cell.id for cell in cells}) == len(cells), "a cell id is given twice")
-    return tuple(_cell(cell) for cell in cells)
+    decoded = tuple(_cell(cell) for cell in cells)
+    _require(len({cell.name for cell in decoded}) == len(cells), "a cell name is given twice")
+    return decoded
 
 
 def decode_report(data: bytes, cells: Mapping[int, Cell]) -> Report:

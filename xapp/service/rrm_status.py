@@ -1,12 +1,19 @@
 """The E2SM-RRM controller's cells and UEs, as the status shows them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xapp.control.controller import Controller
-from xapp.control.downlink.carrier import CarrierLoop
+from xapp.control.downlink.carrier import CarrierLoop, Service
+from xapp.control.downlink.grid import Grid
 from xapp.e2.rrm import CellSetting
+from xapp.interference.network import Allocation, Bools, rates_mbps
 from xapp.radio.energy import consumed_w, data_power_w, radiated_w
+from xapp.radio.link import Floats
 from xapp.service.status import CellStatus, Status, UeStatus
+
+_TINY = 1e-9
 
 
 def describe_radio(controller: Controller, status: Status, now_s: float) -> None:
@@ -23,7 +30,7 @@ def describe_radio(controller: Controller, status: Status, now_s: float) -> None
         for cell in node.cells:
             states[cell] = name, "exempt" if cell in controller.downlink.exempt else state
     for loop in controller.downlink.loops.values():
-        _describe_carrier(loop, states, settings, status)
+        _describe_carrier(loop, states, settings, controller.shadow, status)
     for row in status.nodes:
         report = controller.nodes[row.name].report if row.name in controller.nodes else None
         if report and report.suspect_cells:
@@ -36,6 +43,7 @@ def _describe_carrier(
     loop: CarrierLoop,
     states: dict[int, tuple[str, str]],
     settings: dict[int, CellSetting],
+    shadow: bool,
     status: Status,
 ) -> None:
     grid, service = loop.grid, loop.service
@@ -53,18 +61,11 @@ def _describe_carrier(
             service.short.tolist(),
         )
     now = grid.allocation(settings)
-    # A cell radiates data only while it schedules; its busy share stands in for the default's too.
-    busy = np.ones(len(grid.cells))
-    if service:
-        busy = np.where(
-            grid.among(set(settings)), np.bincount(serving, service.ues.time_share, len(busy)), 1.0
-        )
+    # In shadow mode the reports are of the defaults, and the settings shown are the plan.
+    reported = grid.allocation({}) if shadow else now
     radiated, default = (
-        radiated_w(data_power_w(power_dbm, share_on * busy), grid.p_max_dbm)
-        for power_dbm, share_on in (
-            (now.power_dbm, now.subbands_on.mean(axis=1)),
-            (grid.p_max_dbm, 1.0),
-        )
+        _radiated_w(grid, each, reported, service, grid.among(set(settings)))
+        for each in (now, grid.allocation({}))
     )
     consumed, default_consumed = (consumed_w(w, grid.p_max_dbm) for w in (radiated, default))
     for k, cell in enumerate(grid.cells):
@@ -89,3 +90,38 @@ def _describe_carrier(
                     ues_short=short.item(k),
                 )
             )
+
+
+def _radiated_w(
+    grid: Grid, allocation: Allocation, reported: Allocation, service: Service | None, known: Bools
+) -> Floats:
+    """(K,) A cell radiates data only while it schedules; one not `known` is taken as busy."""
+    busy = _busy_share(service, allocation, reported, known) if service else 1.0
+    share_on = allocation.subbands_on.mean(axis=1) * busy
+    return radiated_w(data_power_w(allocation.power_dbm, share_on), grid.p_max_dbm)
+
+
+def _busy_share(
+    service: Service, allocation: Allocation, reported: Allocation, known: Bools
+) -> Floats:
+    """(K,) The share of time that each cell would schedule under `allocation`.
+
+    Traffic takes time in inverse proportion to the rate, and a less busy cell interferes less,
+    which raises its neighbours' rates. A few rounds settle the two.
+    """
+    ues, network = service.ues, service.network
+
+    def by_cell(time_share: Floats) -> Floats:
+        total = np.bincount(network.serving, time_share, network.cell_count)
+        return np.where(known, np.minimum(total, 1.0), 1.0)
+
+    busy = reported_busy = by_cell(ues.time_share)
+    if allocation is reported:
+        return busy
+    time_per_mbps = ues.time_share / np.maximum(ues.throughput_mbps, _TINY)
+    work = np.minimum(ues.demand_mbps, 1 / _TINY) * time_per_mbps * rates_mbps(network, reported)
+    for _ in range(3):
+        louder = (busy / np.maximum(reported_busy, _TINY))[network.neighbours]
+        then = replace(network, neighbour_gain=network.neighbour_gain * louder)
+        busy = by_cell(work / np.maximum(rates_mbps(then, allocation), _TINY))
+    return busy

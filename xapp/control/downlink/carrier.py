@@ -19,7 +19,7 @@ from xapp.control.downlink.rollback import Rollback, Stage
 from xapp.control.downlink.settings import DownlinkSettings
 from xapp.control.policy.targets import Targets
 from xapp.e2.rrm import CellSetting, Ues
-from xapp.interference.network import Bools, Network
+from xapp.interference.network import Bools, Network, rates_mbps, uncontrolled
 from xapp.interference.power import Outcome, fit_powers
 from xapp.interference.search import Ranking
 from xapp.radio.link import Floats
@@ -58,6 +58,8 @@ class Service:
     rate_mbps: Floats
     target_mbps: Floats
     short: Bools
+    network: Network
+    """The model of them, with every cell ours."""
 
 
 class CarrierLoop:
@@ -97,18 +99,20 @@ class CarrierLoop:
         average_mbps = self._claims.margins.observe(ues.throughput_mbps, view.fresh)
         # A UE with little traffic has had it all if this period's or the recent average says so.
         short = is_short(np.maximum(average_mbps, _if_met(ues)), target_mbps)
-        self.service = Service(ues, average_mbps.copy(), target_mbps, short)
+        self.service = Service(ues, average_mbps.copy(), target_mbps, short, network)
 
         self._to_search = None
         wanted = targets.has_rate_for_everyone or r_min_mbps.any()
         if not wanted or not self._may_control(view, targets, target_mbps, now_s):
-            self._plan = grid.allocation({})
-            self._search.restart()
+            self._stand_back()
             return {}
 
         free = grid.among(view.free)
         ours = free | grid.among(view.held)
         others = grid.allocation(view.others)
+        if view.others:
+            # With no xApp, the other shards' cells would be at their defaults too.
+            network = replace(network, owed_mbps=rates_mbps(network, uncontrolled(network)))
         p_max_dbm = np.where(ours, grid.p_max_dbm, others.power_dbm)
         network = replace(network, fixed=~ours, p_max_dbm=p_max_dbm)
         planned_mbps = self._claims.planned_mbps(network, r_min_mbps, ues.demand_mbps, average_mbps)
@@ -126,11 +130,20 @@ class CarrierLoop:
             self._to_search = network
         return grid.settings(self._plan, ours)
 
+    def go_blind(self) -> None:
+        """No node reports, so every cell returns to its default."""
+        self.service = None
+        self._stand_back()
+
     def search(self, should_stop: Callable[[], bool]) -> None:
         """Look for better masks for the network as the last `step` saw it."""
         network, self._to_search = self._to_search, None
         if network is not None:
             self._proposal = self._search.advance(network, self._plan, should_stop)
+
+    def _stand_back(self) -> None:
+        self._plan, self._to_search = self.grid.allocation({}), None
+        self._search.restart()
 
     def _may_control(self, view: View, targets: Targets, target_mbps: Floats, now_s: float) -> bool:
         # The first reports may cover some nodes or a part of a period, and control needs a

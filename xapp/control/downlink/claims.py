@@ -42,7 +42,9 @@ class Claims:
     ) -> Floats:
         covered, ceiling_mbps = r_min_mbps > 0, r_min_mbps
         if not covered.all():
-            own_mbps = rates_mbps(network, uncontrolled(network))
+            own_mbps = network.owed_mbps
+            if own_mbps is None:
+                own_mbps = rates_mbps(network, uncontrolled(network))
             least_mbps = np.maximum(self._best_effort_share * own_mbps, r_min_mbps.max())
             spare_mbps = np.maximum(own_mbps - least_mbps, 0.0)
             kept_mbps = own_mbps - self._room[network.serving] * spare_mbps

@@ -67,7 +67,7 @@ class DownlinkController:
         """`others` is what other shards' cells send. A node left out returns to its defaults."""
         if not nodes:
             for loop in self.loops.values():
-                loop.service = None
+                loop.go_blind()
             return {}
         view = self._view(nodes, others)
         planned: dict[int, CellSetting] = {}

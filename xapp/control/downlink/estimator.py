@@ -65,7 +65,8 @@ class Estimator:
         now, before = (sinr(plain, each) * correction for each in (in_force, earlier))
         on_now, on_before = (each.subbands_on[plain.serving] for each in (in_force, earlier))
 
-        cqi = ues.cqi[:, : grid.carrier.subbands]
+        # The table is as wide as the widest carrier that reported, which need not be this one.
+        cqi = ues.cqi[:, : grid.carrier.subbands].reshape(on_now.shape)
         measured = (cqi != NO_CQI) & on_now
         error_db = _beyond_cqi_db(_mix(to_db(now), to_db(before)), cqi) * measured
         mean_db = error_db.sum(axis=1) / np.maximum(measured.sum(axis=1), 1)
