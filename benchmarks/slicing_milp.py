@@ -7,13 +7,22 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from xapp.slicing.problems import NOBODY, ComputeProblem, Placements, RadioProblem
+from xapp.slicing.problems import NOBODY, ComputeProblem, Outcome, Placements, RadioProblem
 
 _TANGENT_RATIO = 1.06
 """Tangents this far apart lie within 0.1 % of the M/M/1 delay."""
 
 
-def solve_radio(problem: RadioProblem, gap: float = 0.0, seconds: float = 60.0):
+def solve(problem: RadioProblem | ComputeProblem, gap: float = 0.0, seconds: float = 60.0):
+    """The best plan found when the relative gap or the time limit of each stage is reached."""
+    return (_radio if isinstance(problem, RadioProblem) else _compute)(problem, gap, seconds)
+
+
+def outcome(problem: RadioProblem | ComputeProblem, plan) -> Outcome:
+    return Outcome.of(problem.delay_ms(plan), problem.max_delay_ms)
+
+
+def _radio(problem, gap, seconds):
     """Variables: who owns each RB, who is on time, and each device's service rate and delay."""
     served, arrival, max_delay_ms = problem
     devices, rbs = served.shape
@@ -38,7 +47,7 @@ def solve_radio(problem: RadioProblem, gap: float = 0.0, seconds: float = 60.0):
     return np.where(owns.any(axis=0), owns.argmax(axis=0), NOBODY)
 
 
-def solve_compute(problem: ComputeProblem, gap: float = 0.0, seconds: float = 60.0):
+def _compute(problem, gap, seconds):
     """One variable for each task, server and number of cores that meets the threshold."""
     tasks, servers = len(problem.origin), len(problem.cores)
     task, server, cores = np.indices((tasks, servers, problem.cores.max())).reshape(3, -1)
@@ -64,24 +73,22 @@ def solve_compute(problem: ComputeProblem, gap: float = 0.0, seconds: float = 60
 
 
 def _two_stages(limits, on_time, delay_ms, binary, count, gap, seconds):
-    # On the largest placements, presolve can overrun the time limit by minutes.
-    presolve = len(binary) < 15_000
-
-    def solve(cost, least_on_time, gap):
+    def run(cost, least_on_time, gap):
         return milp(
             cost,
             constraints=[limits, LinearConstraint(1.0 * on_time, lb=least_on_time)],
             integrality=binary,
             bounds=Bounds(0, np.where(binary, 1, np.inf)),
-            options={"mip_rel_gap": gap, "time_limit": seconds, "presolve": presolve},
+            # Presolve slows the placements down, and can overrun the time limit by minutes.
+            options={"mip_rel_gap": gap, "time_limit": seconds, "presolve": False},
         )
 
     # Trying for all first spares the usual case the first stage.
-    everyone = solve(delay_ms, count, gap)
+    everyone = run(delay_ms, count, gap)
     if everyone.x is not None:
         return everyone.x
-    most = solve(-1.0 * on_time, 0, 0.0)
+    most = run(-1.0 * on_time, 0, 0.0)
     if most.x is None:
         return None
-    least_delay = solve(delay_ms, round(-most.fun), gap)
+    least_delay = run(delay_ms, round(-most.fun), gap)
     return most.x if least_delay.x is None else least_delay.x

@@ -48,7 +48,7 @@ def test_a_short_training_learns_to_plan(agent):
     widths = (agent.signature.features, *settings.hidden, 1)
     untrained = [q_function(initial_layers(np.random.default_rng(n), widths)) for n in range(3)]
     cost = train(replace(agent, settings=settings)).evaluation["cost"]
-    assert cost < WORST_COST < np.mean([agent.evaluate(q)["cost"] for q in untrained])
+    assert cost < min(WORST_COST, np.mean([agent.evaluate(q)["cost"] for q in untrained]) - 0.02)
 
 
 def test_rewards_add_up_to_the_log_of_the_inverse_summed_delay():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.slicing_milp import solve_compute, solve_radio
+from benchmarks.slicing_milp import outcome, solve
 from xapp.errors import InputError
 from xapp.radio.link import CQI_BPS_PER_HZ
 from xapp.slicing import generate
@@ -53,11 +53,9 @@ def judge(snapshot, result):
 
 
 def exact(snapshot):
-    if isinstance(snapshot, RadioSnapshot):
-        problem = RadioProblem.from_snapshot(snapshot)
-        return Outcome.of(problem.delay_ms(solve_radio(problem, 1e-3)), problem.max_delay_ms)
-    problem = ComputeProblem.from_snapshot(snapshot)
-    return Outcome.of(problem.delay_ms(solve_compute(problem)), problem.max_delay_ms)
+    kind = RadioProblem if isinstance(snapshot, RadioSnapshot) else ComputeProblem
+    problem = kind.from_snapshot(snapshot)
+    return outcome(problem, solve(problem, gap=1e-3))
 
 
 KINDS = {"radio": (generate.radio_snapshot, 5, 14), "compute": (generate.compute_snapshot, 9, 3)}
@@ -90,7 +88,7 @@ def test_the_radio_milp_agrees_with_trying_every_plan():
     snapshot = generate.radio_snapshot(np.random.default_rng(5), 3, 7, 0.7)
     problem = RadioProblem.from_snapshot(snapshot)
     every = (np.array(owner) for owner in itertools.product(range(3), repeat=7))
-    best = min(Outcome.of(problem.delay_ms(owner), problem.max_delay_ms) for owner in every)
+    best = min(outcome(problem, owner) for owner in every)
     assert exact(snapshot) == pytest.approx(best, rel=2e-3)
 
 

@@ -12,15 +12,16 @@ from xapp.slicing.episode import Episode
 def settings(actions: int) -> Settings:
     """The paper gives no hyper-parameters: these are ours."""
     return Settings(
-        steps=500_000,
+        steps=400_000,
         candidates=actions,
-        discount=0.9,
+        # A reward already looks to the episode's end, so a short horizon loses little.
+        discount=0.3,
         learning_rate=2e-3,
         final_learning_rate=2e-5,
         huber_delta=2.0,
         batch_size=256,
         steps_per_update=16.0,
-        last_epsilon=0.03,
+        first_epsilon=0.5,
         evaluations=10,
     )
 

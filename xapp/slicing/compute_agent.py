@@ -14,14 +14,13 @@ from xapp.jit import kernel
 from xapp.models import Rows, Signature
 from xapp.radio.link import Floats
 from xapp.slicing.compute_search import cores_at, least_cores
+from xapp.slicing.episode import worth
 from xapp.slicing.problems import NOBODY, ComputeProblem, Ints, Placements
 
 SIGNATURE = Signature("mec", feature_version=1, features=14)
 _SERVERS_OFFERED = 4
 _CORE_CHOICES = 3
 ACTIONS = _SERVERS_OFFERED * _CORE_CHOICES
-_PENALTY_PER_TASK = 3.0
-_PENALTY_PER_CORE = 1.0
 
 
 class ComputeEpisode:
@@ -34,25 +33,12 @@ class ComputeEpisode:
         self._problem = problem
         self._order = _turns(problem)
         self._free = problem.cores.copy()
-        self._share = np.empty(self.items)
-        self._claimed = np.empty(len(self._free))
+        self._scratch = np.empty(self.items), np.empty(len(self._free))
 
     def offer(self, count: int) -> tuple[Rows, NDArray[np.bool_]]:
-        _, lacking_cores, price_ms, free_ghz = self._prospect()
-        rows = np.zeros((count, ACTIONS, SIGNATURE.features), np.float32)
-        self._offered = np.full((count, ACTIONS, 2), NOBODY)
-        _describe(
-            *self._problem,
-            self._order[self.done :],
-            self._free,
-            self._share,
-            self._claimed,
-            lacking_cores,
-            price_ms,
-            free_ghz,
-            self._offered,
-            rows,
-        )
+        self._offered, rows = _blank(count)
+        waiting = self._order[self.done :]
+        _describe(self._problem, waiting, self._free, *self._scratch, self._offered, rows)
         return rows, self._offered[:, :, 0] != NOBODY
 
     def take(self, values: Rows) -> None:
@@ -60,16 +46,16 @@ class ComputeEpisode:
         self.done += len(values)
 
     def worth(self) -> float:
-        to_come_ms, lacking_cores, _, _ = self._prospect()
-        problem, decided = self._problem, self._order[: self.done]
-        delay_ms = np.minimum(problem.delay_ms(self.plan), problem.max_delay_ms)[decided].sum()
-        late = np.count_nonzero(self.plan.server[decided] == NOBODY)
-        penalty = _PENALTY_PER_TASK * late + _PENALTY_PER_CORE * max(lacking_cores, 0.0)
-        return -self.items * math.log(delay_ms + to_come_ms) - float(penalty)
-
-    def _prospect(self) -> tuple[float, float, float, float]:
+        plan = Placements(self.plan.server.copy(), self.plan.cores.copy())
         waiting = self._order[self.done :]
-        return _share_out(*self._problem, waiting, self._free, self._share, self._claimed)
+        _finish(self._problem, waiting, self._free.copy(), *self._scratch, *_blank(1), *plan)
+        return worth(self._problem.delay_ms(plan), self._problem.max_delay_ms, self.items)
+
+
+def _blank(tasks: int) -> tuple[Ints, Rows]:
+    """Room for each action's server and cores, and for its features."""
+    shape = tasks, ACTIONS
+    return np.full((*shape, 2), NOBODY), np.zeros((*shape, SIGNATURE.features), np.float32)
 
 
 def _turns(problem: ComputeProblem) -> Ints:
@@ -84,22 +70,17 @@ def _turns(problem: ComputeProblem) -> Ints:
 
 @kernel
 def _share_out(
-    megacycles: Floats,
-    max_delay_ms: Floats,
-    origin: Ints,
-    cores: Ints,
-    core_ghz: Floats,
-    rtt_ms: float,
+    problem: ComputeProblem,
     waiting: Ints,
     free: Ints,
     share: Floats,
     claimed: Floats,
-) -> tuple[float, float, float, float]:
+) -> tuple[float, float, float]:
     """Fill `share` with each waiting task's cores, and `claimed` with their sum by origin.
 
-    Returns their summed delay, the cores lacking, the delay that one core saves, and the free
-    cores' mean speed.
+    Returns the cores lacking, the delay that one core saves, and the free cores' mean speed.
     """
+    megacycles, max_delay_ms, origin, cores, core_ghz, _ = problem
     lacking, ghz, weight, level = 0.0, 0.0, 0.0, math.inf
     for s in range(len(cores)):
         lacking -= free[s]
@@ -117,37 +98,27 @@ def _share_out(
                 spread += share[task]
                 width += math.sqrt(megacycles[task])
         level = spread / width if lacking < 0 else 0.0
-    delay_ms, shared, saving_ms = 0.0, 1e-30, 1e-30
+    saving_ms = 1e-30
     for task in waiting:
         share[task] = max(share[task], level * math.sqrt(megacycles[task]))
         claimed[origin[task]] += share[task]
-        shared += share[task]
         run_ms = min(megacycles[task] / ghz / share[task], max_delay_ms[task])
-        delay_ms += run_ms
         saving_ms = max(saving_ms, run_ms / share[task])
-    for s in range(len(cores)):
-        delay_ms += rtt_ms * len(waiting) * max(claimed[s] - free[s], 0.0) / shared
-    return delay_ms, lacking, saving_ms, ghz
+    return lacking, saving_ms, ghz
 
 
 @kernel
 def _describe(
-    megacycles: Floats,
-    max_delay_ms: Floats,
-    origin: Ints,
-    cores: Ints,
-    core_ghz: Floats,
-    rtt_ms: float,
+    problem: ComputeProblem,
     waiting: Ints,
     free: Ints,
     share: Floats,
     claimed: Floats,
-    lacking_cores: float,
-    price_ms: float,
-    mean_ghz: float,
     offered: Ints,
     rows: Rows,
 ) -> None:
+    megacycles, max_delay_ms, origin, cores, core_ghz, rtt_ms = problem
+    lacking_cores, price_ms, mean_ghz = _share_out(problem, waiting, free, share, claimed)
     servers, all_free = len(cores), 1e-30
     for s in range(servers):
         all_free += free[s]
@@ -213,3 +184,22 @@ def _place(
             s, held = offered[n, best, 0], offered[n, best, 1]
             server[waiting[n]], cores[waiting[n]] = s, held
             free[s] -= held
+
+
+@kernel
+def _finish(
+    problem: ComputeProblem,
+    waiting: Ints,
+    free: Ints,
+    share: Floats,
+    claimed: Floats,
+    offered: Ints,
+    rows: Rows,
+    server: Ints,
+    cores: Ints,
+) -> None:
+    """Place the waiting tasks by the greedy rule."""
+    for n in range(len(waiting)):
+        offered.fill(NOBODY)
+        _describe(problem, waiting[n:], free, share, claimed, offered, rows)
+        _place(waiting[n:], offered, rows[:, :, 0].copy(), free, server, cores)

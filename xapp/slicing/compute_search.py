@@ -22,6 +22,7 @@ _SETTLING_SHARE = 0.3
 _FIRST_TEMPERATURE = 0.08
 _LAST_TEMPERATURE = 0.004
 _LATE_COST = 6.0
+_RENT = 1.0
 _LEAST_FINE = 0.3
 _FINE_RISE = 1.3
 _FINE_FALL = 0.9
@@ -29,10 +30,13 @@ _EXTRA_SEATS = 3
 _NEVER = 1 << 30
 
 
-def improve(problem: ComputeProblem, server: Ints, steps: int, seed: int) -> Placements:
+def improve(
+    problem: ComputeProblem, server: Ints, steps: int, seed: int, thrifty: bool = False
+) -> Placements:
     """The best plan met from `server` on, which must leave every placed task enough cores.
 
-    A step is about the work of looking at one task.
+    A step is about the work of looking at one task. A `thrifty` search charges for the cores that
+    the thresholds call for, which makes room for late tasks at some cost in delay.
     """
     tasks, servers = len(server), len(problem.cores)
     seats = min(tasks, int(problem.cores.max()) + _EXTRA_SEATS)
@@ -46,6 +50,7 @@ def improve(problem: ComputeProblem, server: Ints, steps: int, seed: int) -> Pla
         np.zeros((servers + 3, seats + 1, 3), np.int64),
         np.zeros((servers + 3, 6)),
         np.zeros((3, 3), np.int64),
+        _RENT * thrifty,
         stages,
         steps // stages,
         first_state(seed),
@@ -123,6 +128,7 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
     seats: Ints,
     books: Floats,
     edits: Ints,
+    rent: float,
     stages: int,
     stage_steps: int,
     state: int,
@@ -190,7 +196,7 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
             limit = temperature * TOLERANCES[below(state << 32, 256)]
 
             # At the servers' present prices of a core, a move's rise has a cheap lower bound.
-            bound, more_late, more_trip_ms = 0.0, 0, 0.0
+            bound, more_late, more_least, more_trip_ms = 0.0, 0, 0, 0.0
             for e in range(count):
                 at = edits[e, 0]
                 for side in range(1, 3):
@@ -205,6 +211,7 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
                     price = books[at, _FINE if books[at, _LACKING] else _PRICE]
                     held = cores_at(one_ms, least, cores[at], price)
                     bound += sign * (one_ms / held + price * held)
+                    more_least += sign * least
                     more_trip_ms += sign * trip_ms
                     if side == 2:
                         full = books[at, _COUNT] == seats.shape[1] - 1 and edits[e, 1] == NOBODY
@@ -213,7 +220,7 @@ def _anneal(  # noqa: C901 - one loop, because calls that pass arrays would halv
                         seat = seats[servers + e, 0]
                         seat[_TASK], seat[_LEAST] = task, least
                         seat[_CORES] = cores_at(one_ms, least, cores[at], books[at, _PRICE])
-            rise = more_trip_ms + late_ms * more_late
+            rise = more_trip_ms + late_ms * more_late + rent * unit_ms * more_least
             if rise + bound >= limit:
                 continue
 

@@ -1,12 +1,16 @@
 """An agent's episode: items, be they RBs or tasks, are given out one decision each."""
 
+import math
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xapp.models import QFunction, Rows
+from xapp.radio.link import Floats
+from xapp.slicing.problems import Outcome
 
+_LATE_PENALTY = 3.0
 _MAX_ROUNDS = 24
 """Items are decided in batches, because a call of the network costs as much as 100 rows."""
 
@@ -25,11 +29,20 @@ class Episode(Protocol):
         """Give each offered item its best action that is still allowed, by (count, actions)."""
 
     def worth(self) -> float:
-        """The log of the inverse of the summed delay in prospect, less a penalty if infeasible.
+        """The `worth` of the plan if the greedy rule were to finish it.
 
-        It is scaled by the number of items, so that one decision matters as much at any size.
-        Its change is a step's reward, and the changes add up to the paper's reward, in logs.
+        Its change is a step's reward: what the action gained over the rule's. An episode's
+        rewards add up to the finished plan's worth, less a constant.
         """
+
+
+def worth(delay_ms: Floats, max_delay_ms: Floats, items: int) -> float:
+    """The paper's reward, the inverse of the summed delay or else a penalty, in logs.
+
+    It is scaled by the number of items, so that one decision matters as much at any size.
+    """
+    late = Outcome.of(delay_ms, max_delay_ms).late
+    return -items * math.log(np.minimum(delay_ms, max_delay_ms).sum()) - _LATE_PENALTY * late
 
 
 def play(episode: Episode, q: QFunction) -> None:

@@ -15,7 +15,7 @@ from xapp.slicing.radio_agent import RadioEpisode
 
 Problem = TypeVar("Problem", RadioProblem, ComputeProblem)
 
-WORST_COST = 1.1
+WORST_COST = 1.05
 """A model whose `cost` is above this is too poor to use."""
 
 _SEED = 20_220_214

@@ -81,8 +81,9 @@ class RadioProblem(NamedTuple):
     def delay_at_ms(self, service_per_s: Floats) -> Floats:
         """(devices,) The M/M/1 mean, 1 / (service rate - arrival rate); infinite if unstable."""
         spare_per_s = service_per_s - self.tasks_per_s
-        unstable = np.full(len(spare_per_s), np.inf)
-        return np.divide(1e3, spare_per_s, out=unstable, where=spare_per_s > 0)
+        delay_ms = np.full(len(spare_per_s), np.inf)
+        np.divide(1e3, spare_per_s, out=delay_ms, where=spare_per_s > 0)
+        return delay_ms
 
 
 class Placements(NamedTuple):

@@ -30,7 +30,7 @@ def allocate(
         part = problem.only(admitted)
         episode = RadioEpisode(part)
         play(episode, q)
-        owner = improve(part, _liked(part), episode.owner, steps, seed)
+        owner = improve(part, episode.liked, episode.owner, steps, seed)
         short_rbs = (part.needed_per_s - part.service_per_s(owner)) / part.served_per_s.max(axis=1)
         if (short_rbs <= 0).all():
             return admitted[owner]
@@ -44,7 +44,8 @@ def admit(problem: RadioProblem) -> Ints:
     """The least demanding devices: as many as would fit if each could have its best RBs."""
     least_rbs = _least_rbs(problem)
     order = np.argsort(least_rbs, kind="stable")
-    return order[np.ceil(least_rbs[order]).cumsum() <= problem.served_per_s.shape[1]]
+    fitting = np.ceil(least_rbs[order]).cumsum() <= problem.served_per_s.shape[1]
+    return order[: np.count_nonzero(fitting)]
 
 
 def _least_rbs(problem: RadioProblem) -> Floats:
@@ -54,12 +55,6 @@ def _least_rbs(problem: RadioProblem) -> Floats:
     last = np.arange(len(lacking)), (lacking <= 0).argmax(axis=1)
     unused = lacking[last] / np.maximum(best_first[last], 1e-30)
     return np.where(lacking[:, -1] <= 0, last[1] + 1 + np.maximum(unused, -0.999), np.inf)
-
-
-def _liked(problem: RadioProblem) -> Ints:
-    """(devices, rbs) Each device's RBs, first those that serve it better than they do others."""
-    fit = problem.served_per_s / problem.served_per_s.max(axis=1, keepdims=True)
-    return np.argsort(0.3 * fit.mean(axis=0) - fit, axis=1)
 
 
 def _given_up(problem: RadioProblem, owner: Ints, short_rbs: Floats, least: int) -> Ints:

@@ -1,4 +1,4 @@
-"""The gNB agent: each RB in turn goes to one of the devices that could use it best.
+"""The gNB agent: at each step, one of the neediest devices takes the free RB that suits it best.
 
 Features are relative to a prospect, in which the free RBs are split, in fractions, so that
 every threshold is met and the summed delay is least. They hold no size and no unit.
@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from xapp.jit import kernel
 from xapp.models import Rows, Signature
 from xapp.radio.link import Floats
+from xapp.slicing.episode import worth
 from xapp.slicing.problems import NOBODY, Ints, RadioProblem
 
 SIGNATURE = Signature("gnb", feature_version=1, features=12)
 ACTIONS = 6
-_PENALTY_PER_RB = 2.0
+_CONTENTION = 0.3
+"""How much a device shuns an RB for being good for the others."""
 
 
 class RadioEpisode:
@@ -28,43 +30,44 @@ class RadioEpisode:
         self.done = 0
         self.owner = np.full(self.items, NOBODY)
         """(rbs,) The plan so far."""
-        self._problem, self._needed = problem, problem.needed_per_s
+        best_per_s = served.max(axis=1)
+        fit = served / best_per_s[:, None]
+        wanted = fit.mean(axis=0)
+        self.liked = np.argsort(_CONTENTION * wanted - fit, axis=1)
+        """(devices, rbs) Each device's RBs, those that suit it best first."""
         # A device picks its RBs, so it can expect better than its mean.
-        self._typical = (served.mean(axis=1) + 2 * served.max(axis=1)) / 3
-        self._service = np.zeros(devices)
-        self._share = np.empty(devices)
+        typical = (served.mean(axis=1) + 2 * best_per_s) / 3
+        self._problem = problem
+        self._fixed = served, problem.tasks_per_s, problem.needed_per_s, typical, wanted, self.liked
+        self._service, self._share = np.zeros(devices), np.empty(devices)
+        self._passed = np.zeros(devices, np.int64)
+        """(devices,) How many of its liked RBs each has found taken."""
+        self._table = np.empty((devices, SIGNATURE.features), np.float32)
 
     def offer(self, count: int) -> tuple[Rows, NDArray[np.bool_]]:
-        delay_ms, lacking_rbs = self._prospect()
-        rows = np.zeros((count, ACTIONS, SIGNATURE.features), np.float32)
-        self._offered = np.full((count, ACTIONS), NOBODY)
-        _describe(
-            self._problem.served_per_s,
-            self._problem.tasks_per_s,
-            self._needed,
-            self._typical,
-            self._service,
-            self._share,
-            self.done,
-            delay_ms / self.items,
-            lacking_rbs,
-            self._offered,
-            rows,
-        )
-        return rows, self._offered != NOBODY
+        state, table = (self._service, self._passed, self.owner), self._table
+        _describe(*self._fixed, *state, self.items - self.done, self._share, table)
+        # The items of a batch choose among different devices, dealt out by need.
+        hands = max(min(count, len(table) // 2), 1)
+        ranks = np.arange(count)[:, None] % hands + hands * np.arange(ACTIONS)
+        self._offered = (-table[:, 0]).argsort(kind="stable").take(ranks, mode="wrap")
+        rows = table[self._offered]
+        # While a device of the hand is late, those that are on time must wait.
+        self._allowed = (ranks < len(table)) & (rows[:, :, 1] == rows[:, :1, 1])
+        return rows, self._allowed
 
     def take(self, values: Rows) -> None:
+        devices = self._offered[
+            np.arange(len(values)), np.where(self._allowed, values, -np.inf).argmax(axis=1)
+        ]
         served = self._problem.served_per_s
-        _grant(served, self._offered, values, self.done, self._share, self._service, self.owner)
+        _grant(served, devices, self.liked, self._passed, self._service, self.owner)
         self.done += len(values)
 
     def worth(self) -> float:
-        delay_ms, lacking_rbs = self._prospect()
-        return -self.items * math.log(delay_ms) - _PENALTY_PER_RB * max(lacking_rbs, 0.0)
-
-    def _prospect(self) -> tuple[float, float]:
-        arrival, free_rbs = self._problem.tasks_per_s, self.items - self.done
-        return _split(arrival, self._needed, self._typical, self._service, free_rbs, self._share)
+        state = self._service.copy(), self._passed.copy(), self.owner.copy()
+        _finish(*self._fixed, *state, self.items - self.done, self._share, self._table)
+        return worth(self._problem.delay_at_ms(state[0]), self._problem.max_delay_ms, self.items)
 
 
 @kernel
@@ -95,71 +98,79 @@ def _split(
 
 
 @kernel
+def _first_free(liked: Ints, owner: Ints, device: int, rank: int) -> int:
+    """The rank of the device's first free RB from `rank` on, or of its last RB."""
+    while rank < len(owner) - 1 and owner[liked[device, rank]] != NOBODY:
+        rank += 1
+    return min(rank, len(owner) - 1)
+
+
+@kernel
 def _describe(
     served: Floats,
     arrival: Floats,
     needed: Floats,
     typical: Floats,
+    wanted: Floats,
+    liked: Ints,
     service: Floats,
+    passed: Ints,
+    owner: Ints,
+    free_rbs: int,
     share: Floats,
-    first_rb: int,
-    rb_ms: float,
-    lacking_rbs: float,
-    offered: Ints,
-    rows: Rows,
+    table: Rows,
 ) -> None:
-    devices, rbs = served.shape
-    free_rbs = rbs - first_rb
-    for n in range(len(offered)):
-        rb, row = first_rb + n, rows[n]
-        for d in range(devices):
-            # Keep the devices for which this RB stands for most of their share, best first.
-            fit = served[d, rb] / typical[d]
-            gain = min(fit, share[d]) + 0.25 * fit + 0.05 * share[d] * devices / free_rbs
-            slot = ACTIONS
-            while slot > 0 and (offered[n, slot - 1] == NOBODY or row[slot - 1, 0] < gain):
-                slot -= 1
-                if slot + 1 < ACTIONS:
-                    offered[n, slot + 1], row[slot + 1, 0] = offered[n, slot], row[slot, 0]
-            if slot < ACTIONS:
-                offered[n, slot], row[slot, 0] = d, gain
-        for slot in range(min(ACTIONS, devices)):
-            d = offered[n, slot]
-            fit = served[d, rb] / typical[d]
-            spare = service[d] + share[d] * typical[d] - arrival[d]
-            row[slot, 1] = fit
-            row[slot, 2] = row[slot, 0] - row[1 if slot == 0 else 0, 0]
-            row[slot, 3] = min(share[d], 4.0) / 2
-            row[slot, 4] = min(max(share[d] - fit, -1.0), 1.0)
-            row[slot, 5] = min(max((needed[d] - service[d]) / typical[d], -1.0), 3.0) / 2
-            row[slot, 6] = min(share[d] / free_rbs, 1.0)
-            row[slot, 7] = min(typical[d] / spare, 3.0)
-            row[slot, 8] = min(1e3 * typical[d] / spare**2 / rb_ms, 4.0) / 2
-            row[slot, 9] = min(max(lacking_rbs / free_rbs, -1.0), 1.0)
-            row[slot, 10] = min(devices / free_rbs, 2.0)
-            row[slot, 11] = 1 / math.sqrt(free_rbs)
+    """Fill `table`, (devices, features), with what each device's next RB would do for it."""
+    delay_ms, lacking_rbs = _split(arrival, needed, typical, service, free_rbs, share)
+    rb_ms = delay_ms / len(owner)
+    for d in range(len(table)):
+        passed[d] = _first_free(liked, owner, d, passed[d])
+        rb, runner_up = liked[d, passed[d]], liked[d, _first_free(liked, owner, d, passed[d] + 1)]
+        fit, row = served[d, rb] / typical[d], table[d]
+        spare = max(service[d], needed[d]) - arrival[d]
+        saving = (1e3 / spare - 1e3 / (spare + served[d, rb])) / rb_ms
+        late = service[d] < needed[d] and fit > 0
+        row[0] = 2 - service[d] / needed[d] if late else saving / (1 + saving)
+        row[1] = late
+        row[2] = fit
+        row[3] = 2 * (fit - served[d, runner_up] / typical[d])
+        row[4] = wanted[rb]
+        row[5] = min(share[d], 4.0) / 2
+        row[6] = min(max(share[d] - fit, -1.0), 1.0)
+        row[7] = min(max((needed[d] - service[d]) / typical[d] - fit, -1.0), 2.0)
+        row[8] = min(saving, 4.0) / 2
+        row[9] = min(max(lacking_rbs / free_rbs, -1.0), 1.0)
+        row[10] = min(len(table) / free_rbs, 2.0)
+        row[11] = 1 / math.sqrt(free_rbs)
 
 
 @kernel
 def _grant(
-    served: Floats,
-    offered: Ints,
-    values: Rows,
-    first_rb: int,
-    share: Floats,
-    service: Floats,
-    owner: Ints,
+    served: Floats, devices: Ints, liked: Ints, passed: Ints, service: Floats, owner: Ints
 ) -> None:
-    for n in range(len(offered)):
-        best = 0
-        for slot in range(1, ACTIONS):
-            if offered[n, slot] == NOBODY:
-                break
-            # A device that used up its share earlier in the batch was valued on stale features.
-            stale, best_stale = share[offered[n, slot]] < 0, share[offered[n, best]] < 0
-            if stale < best_stale or (stale == best_stale and values[n, slot] > values[n, best]):
-                best = slot
-        d = offered[n, best]
-        owner[first_rb + n] = d
-        service[d] += served[d, first_rb + n]
-        share[d] = share[d] - 1 if share[d] > 1.5 else -1.0
+    for d in devices:
+        passed[d] = _first_free(liked, owner, d, passed[d])
+        owner[liked[d, passed[d]]] = d
+        service[d] += served[d, liked[d, passed[d]]]
+
+
+@kernel
+def _finish(
+    served: Floats,
+    arrival: Floats,
+    needed: Floats,
+    typical: Floats,
+    wanted: Floats,
+    liked: Ints,
+    service: Floats,
+    passed: Ints,
+    owner: Ints,
+    free_rbs: int,
+    share: Floats,
+    table: Rows,
+) -> None:
+    """Give out the free RBs by the greedy rule."""
+    fixed = served, arrival, needed, typical, wanted, liked
+    for left in range(free_rbs, 0, -1):
+        _describe(*fixed, service, passed, owner, left, share, table)
+        _grant(served, np.full(1, table[:, 0].argmax()), liked, passed, service, owner)

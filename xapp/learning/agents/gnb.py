@@ -1,4 +1,4 @@
-"""The gNB agent: which device gets each uplink RB."""
+"""The gNB agent: which device gets the next uplink RB."""
 
 from collections.abc import Sequence
 
