@@ -53,8 +53,13 @@ def with_long_jobs():
     return Scenario.model_validate(scenario)
 
 
-def with_low_r_min():
-    """`joint` with R_min at 0.5 Mbit/s, so that only the results keep the power up."""
+def with_rare_results():
+    """`joint` with R_min at 0.1 Mbit/s, and devices that get 2 results of 12 kbit a second.
+
+    Their traffic alone is too little to keep the power up.
+    """
     scenario = load("joint").model_dump(exclude_defaults=True)
-    scenario["targets"]["rate"]["r_min_mbps"] = 0.5
+    scenario["targets"]["rate"]["r_min_mbps"] = 0.1
+    for devices in scenario["ues"][:-1]:
+        devices["tasks"] |= {"per_s": 2, "result_bits": 12_000, "surge": None}
     return Scenario.model_validate(scenario)

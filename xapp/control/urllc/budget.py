@@ -13,9 +13,6 @@ from xapp.control.urllc.settings import UrllcSettings
 from xapp.e2.rrm import Devices
 from xapp.radio.link import Floats
 
-_RESULTS_PER_BUDGET = 2.0
-"""A result may have to wait for one other."""
-
 
 def tail_over_mean(settings: UrllcSettings) -> float:
     """The percentile of an M/M/1 queue's delay, which is exponential, over its mean."""
@@ -36,7 +33,11 @@ def compute_ms(settings: UrllcSettings, limits: Limits, age_ms: float) -> float:
 
 
 def floor_mbps(settings: UrllcSettings, limits: LimitColumns, devices: Devices) -> Floats:
-    """(devices,) The downlink rate at which results return in time; 0 with no threshold."""
+    """(devices,) The downlink rate at which results return in time; 0 with no threshold.
+
+    It is sized for the mean: the legs' tails seldom meet, and a floor that is out of reach takes
+    power and sub-bands from the devices that need them.
+    """
     return_ms = np.minimum(settings.downlink_share * limits.max_delay_ms, limits.max_radio_delay_ms)
-    results_per_s = devices.tasks_per_s + _RESULTS_PER_BUDGET * 1e3 / return_ms
+    results_per_s = devices.tasks_per_s + 1e3 / return_ms
     return np.where(np.isfinite(return_ms), devices.result_bits * results_per_s / 1e6, 0.0)

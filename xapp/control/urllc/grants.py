@@ -28,7 +28,7 @@ def plan_grants(problem: RadioProblem, q: QFunction) -> Ints:
     while len(wanting) and usable:
         part = problem.only(wanting)
         part = part._replace(served_per_s=np.ascontiguousarray(part.served_per_s[:, :usable]))
-        given = radio.allocate(part, q, _SEARCH_MS)
+        given = _allocate(part, q)
         owner = np.full(rbs, NOBODY)
         owner[:usable] = np.where(given == NOBODY, NOBODY, wanting[given])
         kept = _kept_rbs(problem, owner)
@@ -59,6 +59,13 @@ def mean_delay_ms(problem: RadioProblem, owner: Ints) -> Floats:
     return problem.delay_at_ms(service_per_s)
 
 
+def _allocate(problem: RadioProblem, q: QFunction) -> Ints:
+    """With headroom for every device if there is room for it, and else with none."""
+    roomy_ms = problem.delay_at_ms(_HEADROOM * problem.needed_per_s)
+    owner = radio.allocate(problem._replace(max_delay_ms=roomy_ms), q, _SEARCH_MS)
+    return radio.allocate(problem, q, _SEARCH_MS) if len(_sharing(problem, owner)) else owner
+
+
 def _sharing(problem: RadioProblem, owner: Ints) -> Ints:
     held = np.bincount(owner - NOBODY, minlength=len(problem.tasks_per_s) + 1)[1:]
     return np.flatnonzero(held == 0)
@@ -70,7 +77,7 @@ def _kept_rbs(problem: RadioProblem, owner: Ints) -> int:
     sharing = _sharing(problem, owner)
     rb_per_s = np.maximum(problem.served_per_s[sharing].mean(axis=1), 1e-9)
     load_rbs = _LOAD_MARGIN * problem.tasks_per_s[sharing] / rb_per_s
-    each_rbs = min(load_rbs.max(initial=1e-3), rbs / devices)
+    each_rbs: float = min(load_rbs.max(initial=1e-3), rbs / devices)
     return math.ceil(len(sharing) * each_rbs - 1e-9)
 
 

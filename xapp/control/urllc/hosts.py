@@ -14,6 +14,7 @@ _MAX_NAME = 200
 _MAX_CYCLES = 1e15
 _PROMISE_S = 0.1
 """A task that no host has accepted by then was lost on the way."""
+_LOAD_MEMORY_S = 0.5
 
 
 class _Promise(NamedTuple):
@@ -42,6 +43,8 @@ class Host:
         self.forward_rtt_ms = hello.forward_rtt_ms
         self._heard_at_s = now_s
         self._free_cores, self._backlog_megacycles = 0, 0.0
+        self.short_ghz = 0.0
+        """The work that short tasks have lately brought here."""
         self._promises: dict[int, _Promise] = {}
         """Tasks on their way here, which the host's figures do not count yet."""
         self._holds: list[_Hold] = []
@@ -55,12 +58,17 @@ class Host:
         for task in update.arrivals:
             _require(1 <= task.cycles <= _MAX_CYCLES, f"task {task.id}: cycles is not 1 to 1e15")
             _require(math.isfinite(task.age_ms), f"task {task.id}: age_ms is not finite")
+        self.short_ghz *= math.exp((self._heard_at_s - now_s) / _LOAD_MEMORY_S)
         self._heard_at_s = now_s
         self._free_cores, self._backlog_megacycles = update.free_cores, update.backlog_cycles / 1e6
         self.settle(
             {k for k, each in self._promises.items() if now_s - each.made_at_s > _PROMISE_S}
         )
         self._holds = [hold for hold in self._holds if hold.until_s > now_s]
+
+    def count_short(self, megacycles: float) -> None:
+        """A short task has arrived here."""
+        self.short_ghz += megacycles / 1e3 / _LOAD_MEMORY_S
 
     def promise(self, task: mec_pb2.Task, cores: int, now_s: float, hold_ms: float = 0.0) -> None:
         """Count a task that is sent here; a long one holds its cores until `hold_ms` from now."""
@@ -80,17 +88,21 @@ class Host:
     def free_cores(self) -> int:
         return max(self._free_cores - sum(each.cores for each in self._promises.values()), 0)
 
+    @property
+    def unheld_cores(self) -> int:
+        """Those that no long task has or waits for."""
+        return self.cores - sum(hold.cores for hold in self._holds)
+
     def opening(self, now_s: float) -> tuple[float, int]:
         """The wait in ms behind the short tasks here, and the cores that would then be free."""
         done = 1e3 * (now_s - self._heard_at_s) * (self.cores - self._free_cores) * self.core_ghz
         megacycles = max(self._backlog_megacycles - done, 0)
         megacycles += sum(each.megacycles for each in self._promises.values())
-        holds = [hold for hold in self._holds if hold.until_s > now_s]
-        cores = self.cores - sum(hold.cores for hold in holds)
+        cores = self.unheld_cores
         if cores < 1:
             return megacycles / (self.cores * self.core_ghz), self.cores
-        for until_s, held, work in holds:
-            megacycles -= min(1e3 * (until_s - now_s) * held * self.core_ghz, work)
+        for until_s, held, work in self._holds:
+            megacycles -= min(1e3 * max(until_s - now_s, 0) * held * self.core_ghz, work)
         return max(megacycles, 0) / (cores * self.core_ghz), cores
 
 

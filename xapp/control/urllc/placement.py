@@ -4,7 +4,8 @@ The MEC agent places tasks on the cores that are free. A task waits for a busy h
 where that is quicker, or where no free cores would do.
 
 Cores are kept back for the arrivals to come. A short task takes all that it is offered, since it
-will be gone before the next one feels it. A long one gets only what its threshold needs.
+will be gone before the next one feels it. A long one gets only what its threshold needs, and
+less if the short tasks to come would otherwise lack cores.
 """
 
 import enum
@@ -28,7 +29,11 @@ _SEARCH_MS_PER_TASK = 0.005
 _DECISION_MS = 1.0
 """Allowed for an update's way here and the answer's way back, which the xApp cannot see."""
 _SHORT_SHARE = 0.25
-"""A task is short if a whole host runs it in this part of the tightest threshold in use."""
+_LOOSE_RATIO = 2.0
+"""A task is long if it would keep a whole host for more than that share of the tightest threshold
+in use, and its own is at least this many times as loose."""
+_RESERVE = 1.4
+"""The speed kept for short tasks, over their recent load."""
 _TIGHTEST_MEMORY_S = 5.0
 _LONG_SHARE = 0.8
 """A long task gets the cores to finish in this part of the time that it has left."""
@@ -120,7 +125,7 @@ class Placer:
             # An earlier task of this update may have gone to wait for the same cores.
             if server != NOBODY and cores <= hosts[server].free_cores:
                 options.insert(0, _option(request, origin, hosts[server], 0.0, cores))
-            decision = _fitted(request, min(options, key=lambda option: option.delay_ms))
+            decision = _fitted(request, min(options, key=lambda option: option.delay_ms), hosts)
             hold_ms = decision.delay_ms * request.long
             decision.host.promise(request.task, decision.cores, now_s, hold_ms)
             decisions.append(decision)
@@ -138,7 +143,11 @@ class Placer:
             self._tightest_ms, self._tightest_at_s = limits.max_delay_ms, now_s
         megacycles = task.cycles / 1e6
         run_ms = megacycles / (origin.cores * origin.core_ghz)
-        return _Request(task, megacycles, allowed_ms, run_ms > _SHORT_SHARE * self._tightest_ms)
+        loose = limits.max_delay_ms >= _LOOSE_RATIO * self._tightest_ms
+        long = loose and run_ms > _SHORT_SHARE * self._tightest_ms
+        if not long:
+            origin.count_short(megacycles)
+        return _Request(task, megacycles, allowed_ms, long)
 
     def _propose(self, requests: list[_Request], hosts: list[Host]) -> list[tuple[int, int]]:
         """For each task, the host and free cores that would finish it in time, if any."""
@@ -174,12 +183,14 @@ def _option(request: _Request, origin: Host, host: Host, wait_ms: float, cores: 
     )
 
 
-def _fitted(request: _Request, option: _Option) -> Decision:
-    """The option, with a long task's cores cut down to those that it needs."""
+def _fitted(request: _Request, option: _Option, hosts: list[Host]) -> Decision:
+    """The option, with a long task's cores cut down to those that it needs and may have."""
     one_core_ms = request.megacycles / option.host.core_ghz
     cores = option.cores
     if request.long:
         run_ms = _LONG_SHARE * request.allowed_ms - option.idle_ms
-        cores = min(cores, math.ceil(one_core_ms / max(run_ms, 1e-3)))
+        spare_ghz = sum(h.unheld_cores * h.core_ghz - _RESERVE * h.short_ghz for h in hosts)
+        spare_cores = max(int(spare_ghz / option.host.core_ghz), 1)
+        cores = min(cores, spare_cores, math.ceil(one_core_ms / max(run_ms, 1e-3)))
     delay_ms = option.idle_ms + one_core_ms / cores
     return Decision(request.task, option.host, cores, option.way, delay_ms, request.allowed_ms)

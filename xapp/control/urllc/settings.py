@@ -15,7 +15,7 @@ class UrllcSettings(Checked):
     """The share of a device's tasks, in per cent, that must cross the uplink in time."""
     uplink_share: float = Field(0.5, ge=0.01, lt=1)
     """The uplink's part of an end-to-end threshold."""
-    downlink_share: float = Field(0.2, ge=0.01, lt=1)
+    downlink_share: float = Field(0.3, ge=0.01, lt=1)
     """The part for the result's return. Computing gets whatever a task has left."""
     tls_certificate: Path | None = None
     """The gRPC server's certificate chain, in PEM. Without it, streams are not encrypted."""

@@ -94,7 +94,7 @@ class UplinkController:
         targets: Targets,
         now_s: float,
     ) -> UplinkPlan:
-        """`reports` holds each node's fresh one. A cell not in `cells` gets floors but no grants."""
+        """`reports` holds each node's fresh one. Cells not in `cells` get only floors."""
         plan = UplinkPlan()
         for node, report in reports.items():
             if report.devices is None:
