@@ -20,7 +20,7 @@ def main(scenario: str, minutes: float, period_ms: int) -> None:
         xapp = site.start_ready_xapp({"period_ms": period_ms})
         site.simulation("/measure", {})
         targets = push_targets(site)
-        start_s = time.monotonic()
+        start_s, before = time.monotonic(), metrics(xapp)["rrm_indications_total"]
         for number in itertools.count():
             name, sent_s = f"soak-{number}", time.monotonic()
             if sent_s - start_s > 60 * minutes:
@@ -31,6 +31,7 @@ def main(scenario: str, minutes: float, period_ms: int) -> None:
             site.policy(name, None)
             memory_mib.append(metrics(xapp)["process_resident_memory_bytes"] / 2**20)
             time.sleep(max(0, sent_s + 1 - time.monotonic()))
+        rate = (metrics(xapp)["rrm_indications_total"] - before) / (time.monotonic() - start_s)
         results = site.simulation("/results")
 
         # With no policy the controls end, and both sides' counts come to rest.
@@ -48,7 +49,7 @@ def main(scenario: str, minutes: float, period_ms: int) -> None:
     tenths = [statistics.median(memory_mib[n * tenth :][:tenth]) for n in range(10)]
     arms = results["controlled"], results["baseline"]
     rows = {
-        "Indications taken a second": round(counted["rrm_indications_total"] / results["seconds"]),
+        "Indications taken a second": round(rate),
         "Resident MiB, in each tenth of the run": ", ".join(f"{value:.1f}" for value in tenths),
         "Policy messages sent, and received": f"{policies_sent}, {received('A1_POLICY_REQ')}",
         "From a PUT to ENFORCED, median and worst ms": ", ".join(
