@@ -3,13 +3,13 @@
 import queue
 import subprocess
 import threading
-import time
 from contextlib import ExitStack
 
 import grpc
 import pytest
 from prometheus_client import CollectorRegistry
 
+from tests.urllc.waiting import wait_until
 from xapp.control.policy.rule import Rule, Scope, slice_id
 from xapp.control.policy.targets import Targets
 from xapp.control.urllc import hosts
@@ -23,13 +23,6 @@ from xapp.slicing.episode import greedy
 
 TARGETS = Targets([Rule(Scope(), max_delay_ms=20)])
 DIRECT = [("grpc.enable_http_proxy", 0)]
-
-
-def wait_until(condition):
-    deadline_s = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.01)
 
 
 class Stream:

@@ -26,6 +26,7 @@ from xapp.models import QFunction
 from xapp.proto import mec_pb2, mec_pb2_grpc
 from xapp.service.status import Status
 from xapp.service.urllc_status import compute_slices
+from xapp.slicing.episode import greedy
 from xapp.slicing.planner import warm_up
 
 MAX_HOSTS = 256
@@ -61,8 +62,8 @@ class MecServer(mec_pb2_grpc.PlacementServicer):
     ) -> None:
         self._credentials = _credentials(settings)
         self._targets, self._network, self._shadow = targets, network, shadow
-        self._q: QFunction | None = None
-        self._placer = Placer(settings, lambda rows: (self._q or network())(rows), exempt_cells)
+        self._placer = Placer(settings, greedy, exempt_cells)
+        self._loaded = False
         self._lock = threading.Lock()
         self._loader = threading.Thread(target=self._load, name="mec-loader", daemon=True)
         self._recent: deque[tuple[float, Decision]] = deque(maxlen=_DECISIONS_KEPT)
@@ -164,11 +165,12 @@ class MecServer(mec_pb2_grpc.PlacementServicer):
     def _load(self) -> None:
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         warm_up("compute-slice")
-        self._q = self._network()
+        self._placer.q = self._network()
+        self._loaded = True
 
     def _answer(self, host: Host, update: mec_pb2.HostUpdate) -> mec_pb2.Allocations:
         # Until the planner is loaded no task has a threshold, so none waits for the compiler.
-        targets = self._targets() if self._q else Targets()
+        targets = self._targets() if self._loaded else Targets()
         with self._lock:
             now_s = time.monotonic()
             decisions = self._placer.decide(host, update, targets, now_s)

@@ -80,7 +80,7 @@ class Placer:
     def __init__(
         self, settings: UrllcSettings, q: QFunction, exempt_cells: Collection[int] = ()
     ) -> None:
-        self._settings, self._q, self._exempt_cells = settings, q, frozenset(exempt_cells)
+        self._settings, self.q, self._exempt_cells = settings, q, frozenset(exempt_cells)
         self._groups: dict[str, dict[str, Host]] = {}
         self._tightest_ms, self._tightest_at_s = math.inf, -math.inf
 
@@ -159,7 +159,7 @@ class Placer:
             np.array([host.core_ghz for host in hosts]),
             hosts[0].forward_rtt_ms,
         )
-        plan = compute.place(problem, self._q, _SEARCH_MS_PER_TASK * len(requests))
+        plan = compute.place(problem, self.q, _SEARCH_MS_PER_TASK * len(requests))
         return list(zip(plan.server.tolist(), plan.cores.tolist(), strict=True))
 
 

@@ -1,0 +1,38 @@
+"""The xApp, the simulator and its MEC hosts as real processes."""
+
+import subprocess
+import sys
+
+from tests.urllc.waiting import wait_until
+from xapp.demo.run import await_ready
+from xapp.demo.stack import Stack
+
+
+def test_a_threshold_set_over_a1_moves_rbs_and_tasks_and_a_host_may_die_and_return():
+    with Stack("urllc") as stack:
+        xapp = stack.start_xapp()
+        await_ready(xapp, offloads=True)
+
+        def set_threshold(ms):
+            url = stack.environment["RRM_A1_MEDIATOR_URL"]
+            command = ["xapp", "policy", "set", "--url", url, "--max-delay-ms", str(ms)]
+            subprocess.run([sys.executable, "-m", *command], check=True)
+
+        def rbs():
+            return sum(ue["uplink_rbs"] for ue in stack.simulation("/ues"))
+
+        def attached():
+            return stack.simulation("/state")["hosts"]["mec1"]["attached"]
+
+        set_threshold(80)
+        wait_until(lambda: rbs() < 90)
+        set_threshold(20)
+        wait_until(lambda: 120 < rbs() < 200)
+        wait_until(
+            lambda: {row["part"] for row in xapp.status()["slices"]} == {"uplink", "compute"}
+        )
+
+        stack.simulation("/hosts/mec1/kill", {})
+        wait_until(lambda: "MEC host 'mec1' has left" in xapp.output)
+        stack.simulation("/hosts/mec1/revive", {})
+        wait_until(attached)
