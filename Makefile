@@ -38,6 +38,26 @@ format: .venv/dev ## Fix what the linter can
 	$(BIN)/ruff check --fix
 	$(BIN)/ruff format
 
+# REFERENCE names a folder of reference problems; docs/results.md says which rows need it or a peer.
+reference := $(if $(REFERENCE),--yardstick $(REFERENCE))
+BENCH := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks
+
+bench: .venv/dev ## Measure every figure in docs/results.md; takes about an hour
+	$(BENCH).loop
+	$(BENCH).interference $(reference)
+	$(BENCH).offline $(reference)
+	$(BENCH).slicing $(reference)
+	$(BENCH).slicing_agents
+	$(BENCH).urllc
+	$(BENCH).quota
+	$(BENCH).e2_codecs $(if $(XDEVSM),--xdevsm $(XDEVSM))
+	$(BENCH).rmr_echo $(if $(RMRXAPP_PYTHON),--peer-python $(RMRXAPP_PYTHON))
+	$(BENCH).training $(if $(SB3),--stable-baselines3 $(SB3))
+	$(BENCH).simulator
+	$(BENCH).interfaces
+	$(BENCH).shards
+	$(BENCH).soak
+
 proto: .venv/dev ## Regenerate xapp/proto from proto/
 	PATH="$(BIN):$$PATH" python -m grpc_tools.protoc -Ixapp/proto=proto \
 		--python_out=. --pyi_out=. proto/rrm.proto
