@@ -15,9 +15,9 @@ import numpy as np
 
 from xapp.interference.generate import Layout, generate
 from xapp.interference.network import falls_short, rates_mbps, uncontrolled
-from xapp.interference.planner import METHODS, Method, default_budget_ms, plan_snapshot
+from xapp.interference.planner import METHODS, Method, plan_snapshot
 from xapp.interference.power import fit_powers
-from xapp.interference.search import warm_up
+from xapp.interference.search import STEPS_PER_MS, default_steps, warm_up
 from xapp.interference.snapshot import Plan, Snapshot, to_network
 
 # Layout, cells, UEs and sub-bands. Training draws its seeds from 2**32 up, so these are fresh.
@@ -41,7 +41,7 @@ def timed(
     snapshot: Snapshot, method: Method = "dqn", times: float | None = None, seed: int = 0
 ) -> tuple[Plan, float]:
     """The plan, with `times` the default budget, and its milliseconds."""
-    budget_ms = times and times * default_budget_ms(to_network(snapshot))
+    budget_ms = times and times * default_steps(to_network(snapshot)) / STEPS_PER_MS
     began_s = time.thread_time()
     plan = plan_snapshot(snapshot, method, budget_ms, seed)
     return plan, (time.thread_time() - began_s) * 1e3

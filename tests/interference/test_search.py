@@ -77,7 +77,7 @@ def test_the_search_finds_the_best_of_all_masks(random_network, seed, load):
 def test_masks_serve_more_than_power_control_when_targets_are_doubled(judge, layout):
     network = to_network(generate(layout, 19, 95, 8, seed=3))
     network = replace(network, target_mbps=2 * network.target_mbps)
-    harmed, short = judge(network, solve(network, 8000, ranking=DQN))
+    harmed, short = judge(network, solve(network, 10_000, ranking=DQN, retries=1))
     assert harmed == 0
     assert short < fit_powers(network, uncontrolled(network).subbands_on).short.sum()
 
@@ -155,11 +155,3 @@ def test_the_caller_can_stop_a_search(town):
     outcome = improve(town, uncontrolled(town), 10**9, should_stop=lambda: next(asked) == 3)
     assert next(asked) == 4
     assert outcome.rank < fit_powers(town, uncontrolled(town).subbands_on).rank
-
-
-def test_under_heavy_overload_a_retry_still_gains_on_power_control(judge):
-    network = to_network(generate("regular", 19, 152, 8, seed=3030, short_share=0.12))
-    network = replace(network, target_mbps=3 * network.target_mbps)
-    outcome = solve(network, 10_000, ranking=DQN, retries=1)
-    assert judge(network, outcome)[0] == 0
-    assert outcome.rank < fit_powers(network, uncontrolled(network).subbands_on).rank

@@ -20,6 +20,7 @@ from xapp.interference.levels import (
     set_level,
     settle,
     undo,
+    verify,
 )
 from xapp.interference.moves import Moves, choose, recharge, toggle, uniform
 from xapp.interference.prices import NONE
@@ -49,6 +50,8 @@ def anneal_round(
     _review_demands(s, _RETRY_SHARE * retry)
     if totals.round % _RELIFT_EVERY == 0:
         relift(s, math.ceil(_RELIFT_NEPERS / totals.level_nepers))
+    else:
+        verify(s)
     return _rank(s)
 
 
@@ -64,13 +67,15 @@ def _check_moves(s: State, m: Moves, values: Rows) -> None:
         _switch_all(s, move)
         for k in move.rival, move.cell:
             if k != NONE:
-                alert(s, k, move.on != NONE)
+                alert(s, k, s.cells[k].power * (-1 if move.on == NONE else 1))
                 set_level(s, k, fresh_level(s, k))
         move.gain_w = -settle(s, RISE_AND_FALL, move.allowance_w + _LEEWAY * cell.stake_w)
         if move.gain_w + move.allowance_w > 0:
             commit(s)
-            cell.moves = rival.moves = 1
-            cell.changed = rival.changed = totals.round
+            for changed in cell, rival:
+                changed.moves, changed.changed = 1, totals.round
+                for u in range(changed.first_ue, changed.end_ue):
+                    s.ues[u].tolerance = 0.0
         else:
             _switch_all(s, move)
             undo(s)

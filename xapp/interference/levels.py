@@ -3,7 +3,8 @@
 A UE's rate rises with its own cell's power and falls with the others'. So lifting cells from
 their floors ends at the least levels that meet every demand, if any do. The loop is incremental:
 a change marks the UEs that it can affect and queues their cells, and `undo` takes back every
-change of level since the last `commit`.
+change of level since the last `commit`. During a move, a change within a UE's `tolerance` marks
+nothing; `verify` makes up for that before any state is judged.
 """
 
 import math
@@ -129,15 +130,16 @@ def radiate(s: State, k: int, first: int, end: int, change: float) -> None:
 
 
 @inner
-def alert(s: State, k: int, louder: bool) -> None:
-    """Queue the cells that may need another level now that cell `k` is louder, or quieter."""
+def alert(s: State, k: int, change: float) -> None:
+    """Queue the cells that may need another level now that cell `k`'s power has changed."""
     cell = s.cells[k]
     for at in range(cell.first_link, cell.end_link):
         link = s.links[at]
-        if louder:
-            s.ues[link.ue].stale = True
-        if louder or s.cells[link.cell].witness == link.ue:
-            enqueue(s, link.cell)
+        ue = s.ues[link.ue]
+        if abs(change) * link.gain >= ue.tolerance:
+            ue.stale |= change > 0
+            if change > 0 or s.cells[link.cell].witness == link.ue:
+                enqueue(s, link.cell)
     s.totals[0].work += 2 * (cell.end_link - cell.first_link) + 20
 
 
@@ -158,7 +160,7 @@ def set_level(s: State, k: int, level: int) -> None:
     before, cell.level = cell.power, level
     set_need(s, k, s.ladder[level])
     if cell.power != before:
-        alert(s, k, cell.power > before)
+        alert(s, k, cell.power - before)
 
 
 @inner
@@ -232,8 +234,15 @@ def relift(s: State, drop: int) -> None:
         cell = s.cells[k]
         cell.level = max(min(cell.level, s.totals[0].top) - drop, cell.floor)
         set_need(s, k, s.ladder[cell.level])
+    verify(s)
+
+
+@inner
+def verify(s: State) -> None:
+    """Check every UE with no tolerance, and lift the cells that fail one."""
+    for k in range(len(s.cells)):
         enqueue(s, k)
     for u in range(len(s.ues)):
-        s.ues[u].stale = True
+        s.ues[u].stale, s.ues[u].tolerance = True, 0.0
     settle(s, RISE_ONLY, math.inf)
     commit(s)

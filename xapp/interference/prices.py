@@ -20,6 +20,9 @@ _SOFTNESS_NEPERS = 0.1
 _SWEEPS = 2
 """Of the dual iteration in each round. It starts from the last round's stakes."""
 _FAR_NEPERS = 3.0
+# A UE tolerates a negligible share more interference, and part of the slack that is beyond doubt:
+# the smooth curve may be off by half a step of CQI.
+_NEGLIGIBLE, _TOLERATED_SLACK, _DOUBT_NEPERS = 0.002, 0.4, 0.2
 
 _UE = record(
     rate="f8",
@@ -172,6 +175,8 @@ def _share_stake(s: State, p: Prices, k: int) -> None:
         ue.slack -= p.spare[k]
         ue.share = math.exp(-ue.slack / _SOFTNESS_NEPERS) if ue.slack < 4 * _SOFTNESS_NEPERS else 0
         total += ue.share
+        sure_slack = max(ue.slack - _DOUBT_NEPERS, 0.0)
+        s.ues[u].tolerance = ue.quietest * (_NEGLIGIBLE + _TOLERATED_SLACK * sure_slack)
     for u in range(cell.first_ue, cell.end_ue):
         p.ues[u].share /= total
 

@@ -14,7 +14,7 @@ from xapp.jit import entry, inlined, inner
 
 BLIND, SMOOTH, EXACT = range(3)
 """How moves are described: not at all, on the smooth curve, or with the cell's exact new level."""
-PROMISE, ALLOWANCE, RECALLED, FRESHNESS, IMPORTANCE = range(5)
+PROMISE, RECALLED, FRESHNESS, IMPORTANCE = 0, 2, 3, 4
 """The features that other code reads. Promise is the priced gain plus the allowance."""
 
 _ONE_SIDED_SHARE = 0.37
@@ -23,6 +23,7 @@ _MOST_DRAWS = 6
 """The most sub-bands among which a move takes the cheapest."""
 _TRADE_SHARE = 0.3
 _RETURN_SHARE = 0.8
+"""Of the trades in which the rival could take a sub-band in return."""
 _HOPELESS = -0.3
 """A move with less promise on the smooth curve is not worth describing."""
 _MOST_LEAN = 0.15
@@ -195,7 +196,7 @@ def _describe(
         costs_w = _costs_w(s, p, k, off, on, rival, need)
     move.factor = need / cell.need
 
-    # Typical costs are a tenth of the stake.
+    # Scaled to be of order one, then squashed, since a charge can make a cost huge.
     per_w, memory = 4 / cell.stake_w, m.memory[k, move.slot]
     freshness = 0.0 if memory.round <= cell.changed else 4 / (4 + totals.round - memory.round)
     features: tuple[Any, ...] = (

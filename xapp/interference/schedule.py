@@ -28,15 +28,14 @@ _WORK_PER_STEP = 1000
 _OPENING_SHARE = 0.22
 _OPENING_POWER = 0.1
 _OPENING_MOVES_PER_SUBBAND = 0.75
-_MOVES_PER_CELL = 12
+_MOVES_PER_CELL = 18
 _LEAST_MOVES = 40
 # Temperatures are shares of a cell's stake, from first to last.
 _OPENING_TEMPERATURES = 0.07, 0.006
-_TEMPERATURES = 0.17, 0.023
-_BLIND_HEAT = 2.5
+_TEMPERATURES = 0.19, 0.023
+_BLIND_HEAT = 2.0
 """Without an opening, annealing needs a hotter start."""
 _LEAN_PER_SUBBAND = 0.11
-_SMALL_CELLS = 13
 # How far a charge can grow over a whole phase, in nepers.
 _OPENING_GROWTH, _COLD_GROWTH, _WARM_GROWTH = 5.0, 25.0, 8.0
 _BOUNTY_CELLS = 10.0
@@ -135,10 +134,8 @@ class Search:
     def _anneal(self, steps: float, heat: float, growth: float) -> Rounds:
         state, prices, moves, value = self.state, self._prices, self.moves, self._value
         detail = BLIND if value is None else EXACT
-        # A large network has fewer steps for each cell: it does better cooler, and leaning more.
-        size = min(max(len(np.unique(state.ues["cell"])) / _SMALL_CELLS, 1), 4)
-        hot, cold = (each / size**0.2 for each in _TEMPERATURES)
-        lean = _LEAN_PER_SUBBAND * self.network.subband_count * size**0.5 / max(heat, 1) ** 2
+        hot, cold = _TEMPERATURES
+        lean = _LEAN_PER_SUBBAND * self.network.subband_count / max(heat, 1) ** 2
         lift(state)
         for done, advance in self._progress(steps):
             left = 1 - done

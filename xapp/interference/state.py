@@ -65,6 +65,7 @@ _UE = record(
     target="f8",
     guarantee="f8",
     noise="f8",
+    tolerance="f8",  # A change of interference too small to be worth a check during a move.
 )
 _LINK = record(ue="u4", cell="u4", gain="f8")
 _CHANNEL = record(gain="f8", interference="f8")

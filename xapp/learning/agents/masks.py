@@ -1,8 +1,8 @@
 """The default interference agent, which learns which of the search's moves are worth checking.
 
-An action is the exact check of one proposed move. Its reward is the margin by which annealing
-accepts the move, if it does, less a price for the time that the check takes. After an accepted
-move the agent may go on with the same cell's next proposals; stopping is worth zero.
+An action is the exact check of one proposed move. If annealing accepts the move, the reward is the
+margin by which it does plus a bonus for any true gain; every check pays a price for its time.
+After an accepted move the agent may go on with the same cell's next proposals, or stop for zero.
 """
 
 from collections.abc import Sequence
@@ -26,9 +26,10 @@ from xapp.models import QFunction, Rows
 from xapp.radio.link import Floats
 
 _CANDIDATES = 6
-_CHECK_PRICE = 0.008
+_CHECK_PRICE = 0.006
+_GAIN_BONUS = 2.0
 _FULL_MARGIN = 0.5
-"""A margin of this share of the cell's stake earns the whole reward."""
+"""A margin or gain above this share of the cell's stake earns no more."""
 _MOST_STEPS = 30_000
 _WARM_SHARE = 0.25
 _SUBBANDS = 3, 4, 6, 8, 8, 8, 10, 13, 13, 17, 25, 48
@@ -37,8 +38,7 @@ _SUBBANDS = 3, 4, 6, 8, 8, 8, 10, 13, 13, 17, 25, 48
 class _Round(NamedTuple):
     moves: Records
     rows: Rows
-    margins: Floats
-    """By how much each move was accepted, as a share of its cell's stake; NaN if unchecked."""
+    stakes_w: Floats
 
 
 def _draw_network(rng: np.random.Generator, snapshots: Sequence[Snapshot]) -> Network:
@@ -79,14 +79,16 @@ def _start(rng: np.random.Generator, network: Network, q: QFunction) -> tuple[Se
 def _observe(search: Search, count: int) -> _Round:
     moves = search.moves.moves[:count].copy()
     stakes_w = search.state.cells["stake_w"][moves["cell"]]
-    margins = (moves["gain_w"] + moves["allowance_w"]) / stakes_w
-    return _Round(moves, search.moves.rows[:count].copy(), margins)
+    return _Round(moves, search.moves.rows[:count].copy(), stakes_w)
 
 
 def _transitions(now: _Round, after: _Round) -> Transitions:
-    checked = np.isfinite(now.margins)
-    rows, margins, cells = now.rows[checked], now.margins[checked], now.moves["cell"][checked]
-    worth = np.sqrt((margins / _FULL_MARGIN).clip(0, 1) * rows[:, IMPORTANCE])
+    checked = np.isfinite(now.moves["gain_w"])
+    moves, rows, stakes_w = (each[checked] for each in now)
+    cells, full_w = moves["cell"], _FULL_MARGIN * stakes_w
+    margins = ((moves["gain_w"] + moves["allowance_w"]) / full_w).clip(0, 1)
+    gains = (moves["gain_w"] / full_w).clip(0, 1) * (margins > 0)
+    worth = (margins + _GAIN_BONUS * gains) * np.sqrt(rows[:, IMPORTANCE])
     places = after.moves["cell"].searchsorted(cells)[:, None] + np.arange(_CANDIDATES)
     same_cell = after.moves["cell"].take(places, mode="clip") == cells[:, None]
     return Transitions(
@@ -119,10 +121,10 @@ def _environment(rng: np.random.Generator, snapshots: Sequence[Snapshot]) -> Pla
 AGENT = Agent(
     SIGNATURE,
     Settings(
-        steps=2_500_000,
+        steps=1_500_000,
         hidden=(32, 32),
         candidates=_CANDIDATES,
-        discount=0.3,
+        discount=0.15,
         stop_value=0.0,
         learning_rate=3e-3,
         final_learning_rate=5e-5,
@@ -130,7 +132,7 @@ AGENT = Agent(
         replay_size=300_000,
         warm_up_steps=20_000,
         steps_per_update=64,
-        last_epsilon=0.15,
+        last_epsilon=0.3,
         exploring_share=0.1,
     ),
     _environment,
