@@ -31,7 +31,7 @@ GROWING = {
     "compute-slice": [(150, 12), (1500, 120), (15_000, 1000)],
 }
 PROBLEMS = 3
-MILP_SECONDS = 4
+MILP_SECONDS = 6
 
 
 def timed(function, *arguments):
@@ -41,9 +41,8 @@ def timed(function, *arguments):
 
 
 def beside_milp():
-    print(f"\nBeside HiGHS (0.5 % gap, or {MILP_SECONDS} s a stage), {PROBLEMS} problems each\n")
-    print("| Size | Load | Late, ours | Late, MILP | Delay over the MILP's | Ours, ms | MILP, ms |")
-    print("|---|---|---|---|---|---|---|")
+    # HiGHS writes stray lines to standard output, so the table is printed when it is whole.
+    table = []
     rng = np.random.default_rng(7)
     for kind, (make, _, arrays, label) in KINDS.items():
         for *size, load in BESIDE_MILP[kind]:
@@ -59,11 +58,14 @@ def beside_milp():
             ours_late, milp_late, ratios, ours_ms, milp_ms = zip(*rows, strict=True)
             ratios = [ratio for ratio in ratios if ratio]
             ratio = f"{statistics.geometric_mean(ratios):.3f}" if ratios else ""
-            print(
+            table.append(
                 f"| {label.format(*size)} | {load} | {sum(ours_late)} | {sum(milp_late)} | {ratio} "
-                f"| {statistics.median(ours_ms):.2f} | {statistics.median(milp_ms):,.0f} |",
-                flush=True,
+                f"| {statistics.median(ours_ms):.2f} | {statistics.median(milp_ms):,.0f} |"
             )
+    print(f"\nBeside HiGHS (0.5 % gap, or {MILP_SECONDS} s a stage), {PROBLEMS} problems each\n")
+    print("| Size | Load | Late, ours | Late, MILP | Delay over the MILP's | Ours, ms | MILP, ms |")
+    print("|---|---|---|---|---|---|---|")
+    print("\n".join(table))
 
 
 def growing():

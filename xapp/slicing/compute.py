@@ -22,7 +22,7 @@ def place(
     if not episode.items:
         return episode.plan
     play(episode, q)
-    steps = int(_STEPS_PER_MS * (0.5 + 0.025 * episode.items if budget_ms is None else budget_ms))
+    steps = int(_STEPS_PER_MS * (0.4 + 0.022 * episode.items if budget_ms is None else budget_ms))
     plan = improve(problem, episode.plan.server, steps, seed)
     if budget_ms is None and NOBODY in plan.server:
         plan = improve(problem, plan.server, _OVERLOAD_EFFORT * steps, seed + 1, thrifty=True)

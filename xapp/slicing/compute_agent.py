@@ -19,6 +19,8 @@ from xapp.slicing.problems import NOBODY, ComputeProblem, Ints, Placements
 
 SIGNATURE = Signature("mec", feature_version=1, features=14)
 _SERVERS_OFFERED = 4
+_SERVERS_SEEN = 64
+"""By each task, from its own on, so that the work grows only with the tasks."""
 _CORE_CHOICES = 3
 ACTIONS = _SERVERS_OFFERED * _CORE_CHOICES
 
@@ -126,7 +128,7 @@ def _describe(
         task, row = waiting[n], rows[n]
         fair_ms = megacycles[task] / mean_ghz / share[task] + price_ms * share[task]
         # Each slot keeps the best of every third server, but the first is the task's own.
-        for k in range(servers):
+        for k in range(min(servers, _SERVERS_SEEN)):
             s = (origin[task] + k) % servers
             slot = _CORE_CHOICES * (1 + (k - 1) % (_SERVERS_OFFERED - 1) if k else 0)
             trip_ms, one_ms = rtt_ms * (k > 0), megacycles[task] / core_ghz[s]

@@ -23,7 +23,7 @@ def allocate(
     There is one search if all can be met, and a few if not.
     """
     rbs = problem.served_per_s.shape[1]
-    steps = int(_STEPS_PER_MS * (0.3 + 0.01 * rbs if budget_ms is None else budget_ms))
+    steps = int(_STEPS_PER_MS * (0.25 + 0.0075 * rbs if budget_ms is None else budget_ms))
     admitted = admit(problem)
     searches = 0
     while len(admitted):
