@@ -55,7 +55,7 @@ def _fill(
                 else:
                     left -= share[ue]
         if count == 0:
-            return 2.0
+            return level if left < 1e-9 else 2.0
         if count == above:
             break
         level, above = max(level, left / count), count

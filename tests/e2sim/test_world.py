@@ -49,6 +49,14 @@ def test_the_schedule_is_max_min_fair_under_slice_caps(ues, caps):
     assert (offer >= share - 1e-9).all()
 
 
+def test_a_lone_full_buffer_gives_way_to_a_burst():
+    share, offer = np.array([1.0, 0.0]), np.zeros(2)
+    schedule(
+        np.arange(2), np.array([0, 2]), np.zeros(2, int), np.ones((1, 1)), share, offer, np.zeros(1)
+    )
+    assert offer.tolist() == [1.0, 0.5]
+
+
 def test_time_that_one_ue_leaves_goes_to_the_others():
     seen = usage(World(scenario(at(50, count=2), at(50, demand_mbps=10), at(50, demand_mbps=0))))
     light_mbps = seen.offered_bps[2] / 1e6
