@@ -20,12 +20,9 @@ def test_the_demo_prints_one_object_with_both_arms():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_ctrl_c_leaves_no_process_behind():
-    def interruptible():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(
-        DEMO, stdout=subprocess.PIPE, text=True, preexec_fn=interruptible
-    ) as demo:
+    # A shell starts background jobs with SIGINT ignored, which children inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(DEMO, stdout=subprocess.PIPE, text=True) as demo:
         assert any(line.startswith("Live page: http://127.0.0.1:") for line in demo.stdout)
         stats = {}
         for path in Path("/proc").glob("[0-9]*/stat"):
