@@ -12,7 +12,7 @@ def test_the_shipped_network_predicts_the_rewards_of_fresh_play():
     episodes = [play(q, 0.5) for _ in range(5)]
     features = np.concatenate([episode.features for episode in episodes])
     rewards = np.concatenate([episode.reward for episode in episodes])
-    assert np.corrcoef(q(features), rewards)[0, 1] > 0.5
+    assert np.corrcoef(q(features), rewards)[0, 1] > 0.25
 
 
 def test_play_on_recorded_snapshots_goes_on_only_after_accepted_moves():

@@ -27,7 +27,7 @@ Ranking = QFunction | Literal["hand", "blind"]
 
 # Default steps by size, which leave room inside periods of 10, 20 and 50 ms.
 _CELLS = 2, 7, 12, 40, 57
-_STEPS = 5_000, 7_000, 14_000, 15_000, 40_000
+_STEPS = 5_000, 7_000, 12_000, 14_000, 40_000
 _UES_PER_CELL = 10
 _RUNS = 90
 _HEATS = 1.0, 2.3, 5.3
