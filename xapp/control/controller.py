@@ -103,7 +103,8 @@ class Controller:
         self._masks.reported(
             name, report.downlink_epoch, report.time_s, lambda plan: _same(plan, report.settings)
         )
-        self._grants.reported(name, report.uplink_epoch, report.time_s, lambda _: True)
+        if self.uplink:
+            self._grants.reported(name, report.uplink_epoch, report.time_s, lambda _: True)
         return self.period.report(name, report.time_s)
 
     def close(self, targets: Targets, now_s: float) -> list[Command]:

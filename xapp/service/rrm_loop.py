@@ -28,7 +28,8 @@ from xapp.service.status import Capabilities, Status
 log = logging.getLogger(__name__)
 
 _STORED_PLAN = TypeAdapter[SharedPlan | None](SharedPlan | None)
-_SEARCH_DELAY_S = 0.002  # Lets the controls leave first.
+_SEARCH_DELAY_PERIODS = 0.15
+"""Lets the controls leave and their answers come first. uvloop counts it from before the plan."""
 
 
 class RrmLoop:
@@ -130,7 +131,9 @@ class RrmLoop:
         if self._controller.plan:
             self._loop_s = time.perf_counter() - began_s
             self._metrics.loop_seconds.observe(self._loop_s)
-            asyncio.get_running_loop().call_later(_SEARCH_DELAY_S, self._search)
+            asyncio.get_running_loop().call_later(
+                _SEARCH_DELAY_PERIODS * self._period_s, self._search
+            )
         for loop, (rollbacks, mask_changes) in zip(loops, before, strict=True):
             self._metrics.mask_changes.inc(loop.mask_changes - mask_changes)
             if loop.rollbacks > rollbacks:

@@ -77,7 +77,7 @@ class CarrierLoop:
         self._plan = grid.allocation({})
         self._to_search: Network | None = None
         self._proposal: Bools | None = None
-        self._periods = 0
+        self._periods = self._failures = 0
         self.service: Service | None = None
         self.rollbacks = self.mask_changes = 0
 
@@ -91,6 +91,7 @@ class CarrierLoop:
         """Return the settings of the cells under control. `floor_mbps` is by UE id."""
         grid, ues = self.grid, view.ues
         self._periods += 1
+        self._estimator.learn()
         self._memory.follow(ues.id, ues.cell)
         in_force = grid.allocation(view.in_force)
         network = self._estimator.network(ues, view.fresh, grid.among(view.reporting), in_force)
@@ -125,7 +126,7 @@ class CarrierLoop:
         masks = np.where(ours[:, None], self._plan.subbands_on, others.subbands_on)
         outcome = self._fit(network, masks, free & watching)
         self._claims.learn(network, r_min_mbps, outcome.short, short)
-        self._plan = outcome.allocation
+        self._plan, self._failures = outcome.allocation, failures(outcome)
         if watching and self._settings.masks == "search":
             self._to_search = network
         return grid.settings(self._plan, ours)
@@ -137,6 +138,7 @@ class CarrierLoop:
 
     def search(self, should_stop: Callable[[], bool]) -> None:
         """Look for better masks for the network as the last `step` saw it."""
+        self._estimator.learn()
         network, self._to_search = self._to_search, None
         if network is not None:
             self._proposal = self._search.advance(network, self._plan, should_stop)
@@ -165,15 +167,16 @@ class CarrierLoop:
     def _fit(self, network: Network, masks: Bools, free: Bools) -> Outcome:
         step_db = max(self._settings.max_step_down_db, network.power_step_db)
         floor_dbm = self._plan.power_dbm - step_db * free
-        outcome = fit_powers(network, masks, floor_dbm)
         if self._proposal is None or not free.any():
-            return outcome
+            return fit_powers(network, masks, floor_dbm)
         proposed, self._proposal = np.where(free[:, None], self._proposal, masks), None
-        other = fit_powers(network, proposed, floor_dbm)
-        if failures(other) > failures(outcome):
-            return outcome
+        outcome = fit_powers(network, proposed, floor_dbm)
+        if failures(outcome) > self._failures:
+            kept = fit_powers(network, masks, floor_dbm)
+            if failures(outcome) > failures(kept):
+                return kept
         self.mask_changes += int((proposed != masks).any(axis=1).sum())
-        return other
+        return outcome
 
 
 def _if_met(ues: Ues) -> Floats:

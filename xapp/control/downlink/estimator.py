@@ -44,18 +44,32 @@ class Estimator:
         self._pattern_weight = blend(period_s, _PATTERN_TIME_S)
         self._busy = np.zeros(len(grid.cells))
         """(K,) The recent peak of the share of time that each cell schedules."""
+        self._lesson: tuple[Ues, Bools, Network, Allocation] | None = None
         self._earlier: Allocation | None = None
 
     def network(self, ues: Ues, fresh: Bools, reporting: Bools, in_force: Allocation) -> Network:
-        """Learn from the `fresh` (U,) UEs, and return the model with no targets.
+        """Return the model with no targets. `learn` must follow before the UEs change.
 
-        `reporting` (K,) are the cells whose UEs are all in `ues`.
+        `fresh` (U,) are the UEs of this period's reports, and `reporting` (K,) the cells whose
+        UEs are all in `ues`.
         """
-        grid, memory = self._grid, self._memory
         plain = self._from_rsrp(ues, reporting)
-        offset_db = memory.column("offset_db", 0.0)
-        pattern_db = memory.column("pattern_db", 0.0, grid.carrier.subbands)
-        yield_ = memory.column("yield", 1.0)
+        self._lesson = ues, fresh, plain, in_force
+        offset_db, pattern_db, yield_ = self._corrections()
+        correction = from_db(offset_db[:, None] + _PATTERN_TRUST * pattern_db)
+        return replace(
+            plain,
+            serving_gain=plain.serving_gain * correction,
+            time_share=time_shares(ues, plain.serving, plain.cell_count) * yield_,
+        )
+
+    def learn(self) -> None:
+        """Update the corrections from the last reports, once. Controls need not wait for it."""
+        if self._lesson is None:
+            return
+        (ues, fresh, plain, in_force), self._lesson = self._lesson, None
+        grid, memory = self._grid, self._memory
+        offset_db, pattern_db, yield_ = self._corrections()
         periods = memory.column("periods", _PRIOR_PERIODS)
         periods += fresh
         weight = fresh * np.maximum(self._level_weight, 1 / periods)
@@ -83,12 +97,10 @@ class Estimator:
         ratio = np.divide(ues.throughput_mbps, expected_mbps, out=yield_.copy(), where=usable)
         yield_ += weight * (ratio.clip(0.25, 2.0) - yield_)
 
-        correction = from_db(offset_db[:, None] + _PATTERN_TRUST * pattern_db)
-        return replace(
-            plain,
-            serving_gain=plain.serving_gain * correction,
-            time_share=time_shares(ues, plain.serving, len(grid.cells)) * yield_,
-        )
+    def _corrections(self) -> tuple[Floats, Floats, Floats]:
+        memory = self._memory
+        pattern_db = memory.column("pattern_db", 0.0, self._grid.carrier.subbands)
+        return memory.column("offset_db", 0.0), pattern_db, memory.column("yield", 1.0)
 
     def _from_rsrp(self, ues: Ues, reporting: Bools) -> Network:
         grid = self._grid
