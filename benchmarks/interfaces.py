@@ -130,6 +130,7 @@ def decisions_ms() -> list[float]:
         await_ready(xapp, offloads=True)
         push_targets(stack)
         stack.simulation("/mec", {"address": None}, "PUT")
+        time.sleep(0.2)  # The placing thread gets a new policy at the service's next tick.
         port = xapp.wait_for(r"MEC hosts attach to port ([0-9]+)")
         with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
             updates: queue.SimpleQueue[mec_pb2.HostUpdate] = queue.SimpleQueue()

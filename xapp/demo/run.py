@@ -1,6 +1,7 @@
 """The demo's script: start, push the scenario's policies, watch, and measure."""
 
 import asyncio
+import os
 import signal
 import sys
 import time
@@ -37,6 +38,7 @@ def run_demo(
         xapp = stack.start_xapp(settings)
         console.print(f"Live page: {xapp.url}/")
         await_ready(xapp, stack.simulation("/state")["offloads"])
+        _keep_apart(xapp, stack)
         for name, target in push_targets(stack, enforced=not settings.get("shadow")).items():
             console.print(f"Policy {name}: {target.rules()[0]}")
         stack.simulation("/measure", {})
@@ -50,6 +52,16 @@ def run_demo(
                     screen.update(view.cells(state, left_s, console.height), refresh=True)
                 time.sleep(min(_REDRAW_S, left_s))
         return {"scenario": scenario, **stack.simulation("/results")}
+
+
+def _keep_apart(xapp: Xapp, stack: Stack) -> None:
+    """Give the xApp's event loop cores of its own, as a RIC shares none with its RAN.
+
+    Linux tends to wake a receiver on the sender's core, where it waits for the sender to pause.
+    """
+    if sys.platform == "linux" and len(cores := sorted(os.sched_getaffinity(0))) > 1:
+        for process in stack.running:
+            os.sched_setaffinity(process.child.pid, cores[process is xapp :: 2])
 
 
 def await_ready(xapp: Xapp, offloads: bool = False) -> None:
