@@ -42,7 +42,7 @@ format: .venv/dev ## Fix what the linter can
 reference := $(if $(REFERENCE),--yardstick $(REFERENCE))
 BENCH := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks
 
-bench: .venv/dev ## Measure every figure in docs/results.md; takes about an hour
+bench: .venv/dev ## Measure every figure in docs/results.md; takes about 40 minutes
 	$(BENCH).loop
 	$(BENCH).interference $(reference)
 	$(BENCH).offline $(reference)
@@ -50,6 +50,8 @@ bench: .venv/dev ## Measure every figure in docs/results.md; takes about an hour
 	$(BENCH).slicing_agents
 	$(BENCH).urllc
 	$(BENCH).quota
+	for name in urllc joint ocudu-slices; do \
+		$(BIN)/xapp demo --scenario $$name --seconds 20 --json || exit; done
 	$(BENCH).e2_codecs $(if $(XDEVSM),--xdevsm $(XDEVSM))
 	$(BENCH).rmr_echo $(if $(RMRXAPP_PYTHON),--peer-python $(RMRXAPP_PYTHON))
 	$(BENCH).training $(if $(SB3),--stable-baselines3 $(SB3))
