@@ -22,7 +22,6 @@ class Leases:
         self._token = _random()
         self._era: bytes | None = None
         self._rounds_in_doubt = 0
-        self._others: set[str] = set()
         self.held: frozenset[str] = frozenset()
 
     async def renew(self, nodes: Iterable[str]) -> None:
@@ -31,18 +30,20 @@ class Leases:
         # Set first, so that it stays if a call below fails.
         doubt, self._rounds_in_doubt = self._rounds_in_doubt, _LIFETIME_ROUNDS
         await sdl.set_if_absent([_ERA_KEY], _random())
-        [era] = await sdl.get([_ERA_KEY])
+        # One read, so that a lease seen vacant belongs to the era seen.
+        era, *holders = await sdl.get([_ERA_KEY, *keys.values()])
         if self._era not in (None, era):
             doubt = _LIFETIME_ROUNDS
-        self._era = era
-        if not doubt:
-            self._others.clear()
+        self._era = era or self._era
 
-        free = [key for node, key in keys.items() if node not in self._others]
+        vacant = [node for node, holder in zip(keys, holders, strict=True) if holder is None]
+        free = [keys[node] for node in vacant if node in self.held or not doubt]
         await sdl.set_if_absent(free, self._token, _LIFETIME_MS)
-        holders = dict(zip(keys, await sdl.get(list(keys.values())), strict=True))
-        self.held = frozenset(node for node in keys if holders[node] == self._token)
-        self._others |= {node for node in keys if holders[node] not in (None, self._token)}
+        self.held = frozenset(
+            node
+            for node, holder in zip(keys, await sdl.get(list(keys.values())), strict=True)
+            if holder == self._token or (holder is None and node in self.held)
+        )
         await sdl.expire([keys[node] for node in self.held], _LIFETIME_MS)
         self._rounds_in_doubt = max(doubt - 1, 0)
 
