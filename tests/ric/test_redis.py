@@ -77,6 +77,16 @@ async def test_the_holder_gets_a_lifetime_to_rewrite_an_emptied_redis(server, sd
     assert standby.held == (set() if holder_lives else {"a"})
 
 
+async def test_a_standby_that_never_saw_the_lease_waits_too(server, sdl):
+    holder, standby = Leases(sdl), Leases(sdl)
+    await holder.renew(["a"])
+    await standby.renew([])
+    server.client.flushall()
+    await standby.renew(["a"])
+    await holder.renew(["a"])
+    assert (holder.held, standby.held) == ({"a"}, set())
+
+
 def test_a_bad_port_is_named():
     with pytest.raises(InputError, match="DBAAS_SERVICE_PORT"):
         Sdl.from_environment({"DBAAS_SERVICE_HOST": "127.0.0.1", "DBAAS_SERVICE_PORT": "tcp"}, "ns")
