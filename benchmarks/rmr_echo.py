@@ -19,7 +19,7 @@ from collections.abc import Iterator
 import click
 import uvloop
 
-from tests.rmr.waiting import free_port
+from tests.waiting import free_port
 from xapp.ric.rmr import Message, RmrSettings, create_transport, frames
 
 HOST = "127.0.0.1"

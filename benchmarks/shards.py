@@ -9,7 +9,8 @@ import numpy as np
 
 from e2sim import scenarios
 from e2sim.world.cells import Cells
-from tests.faults.site import eventually, fixed_ports, running_site
+from tests.faults.site import fixed_ports, running_site
+from tests.waiting import eventually
 from xapp.demo.run import push_targets
 
 SETTLING_S = 15

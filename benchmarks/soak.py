@@ -6,7 +6,8 @@ import time
 
 import click
 
-from tests.faults.site import eventually, metrics, policy_names, running_site
+from tests.faults.site import metrics, policy_names, running_site
+from tests.waiting import eventually
 from xapp.demo.run import push_targets
 
 

@@ -7,7 +7,7 @@ import yaml
 
 from descriptors.generate import ROOT
 from e2sim.platform.assembly import USUAL_PORTS
-from tests.rmr.waiting import free_port
+from tests.waiting import free_port
 from xapp.ric.rmr import RmrSettings
 from xapp.service.settings import Settings, load_settings
 

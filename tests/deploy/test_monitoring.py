@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from descriptors.generate import ROOT
-from tests.rmr.waiting import free_port
+from tests.waiting import free_port
 from xapp.service.http import METRICS_PATH
 
 FILES = ROOT / "helm/rrm-xapp/files"

@@ -16,7 +16,7 @@ import pytest
 from e2sim.live import mec_client, timing
 from e2sim.nodes.rrm import FUNCTION_ID
 from tests.platform.conftest import Ric
-from tests.rmr.waiting import until
+from tests.waiting import until
 from xapp.e2 import e2ap, rrm
 from xapp.errors import InputError
 from xapp.proto import mec_pb2, mec_pb2_grpc, rrm_pb2

@@ -2,25 +2,16 @@
 
 import contextlib
 import subprocess
-import time
 import urllib.request
 
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.rmr.waiting import free_port
+from tests.waiting import eventually, free_port
 from xapp.demo.run import await_ready
 from xapp.demo.stack import Stack, call
 
 POLICIES = "/A1-P/v2/policytypes/20100/policies"
-
-
-def eventually(condition, timeout_s=60):
-    deadline_s = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline_s, "the condition never held"
-        time.sleep(0.05)
-    return value
 
 
 class Redis:

@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from tests.faults.site import Redis, eventually, fixed_ports, node_states, policy_names
+from tests.faults.site import Redis, fixed_ports, node_states, policy_names
+from tests.waiting import eventually
 from xapp.demo.run import push_targets
 
 

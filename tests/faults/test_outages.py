@@ -9,7 +9,8 @@ import socket
 import pytest
 
 from e2sim.platform import SERVICES
-from tests.faults.site import eventually, metrics, node_states, policy_names
+from tests.faults.site import metrics, node_states, policy_names
+from tests.waiting import eventually
 from xapp.demo.stack import call
 from xapp.ric.rmr import Message, MessageType, frames
 

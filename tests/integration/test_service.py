@@ -1,7 +1,6 @@
 """The real processes over sockets."""
 
 import json
-import time
 import urllib.request
 
 import pytest
@@ -9,17 +8,10 @@ import redis
 from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.waiting import eventually
 from xapp.cli import main
 from xapp.demo.run import await_ready
 from xapp.demo.stack import Stack, call
-
-
-def until(condition, timeout_s=60):
-    deadline_s = time.monotonic() + timeout_s
-    while not (found := condition()):
-        assert time.monotonic() < deadline_s, "the condition never held"
-        time.sleep(0.05)
-    return found
 
 
 @pytest.fixture(scope="module", params=["F", "I"], ids=["python-mediator", "go-mediator"])
@@ -53,18 +45,18 @@ def at_default(stack):
 
 
 def test_the_rates_follow_r_min_and_deleting_the_policy_restores_the_defaults(ric):
-    until(lambda: all(5 <= rate < 20 for rate in rates_mbps(ric)))
+    eventually(lambda: all(5 <= rate < 20 for rate in rates_mbps(ric)))
     low_dbm = [cell["power_dbm"] for cell in cells(ric)]
     assert max(low_dbm) < 40
 
     assert "an xApp enforces it" in policy(ric, "set", "more", "--r-min-mbps", "30")
-    until(lambda: min(rates_mbps(ric)) >= 30)
+    eventually(lambda: min(rates_mbps(ric)) >= 30)
     assert sum(cell["power_dbm"] for cell in cells(ric)) > sum(low_dbm)
     assert "at least 30 Mbit/s for every UE" in policy(ric, "list")
 
     policy(ric, "delete", "more")
     policy(ric, "delete", "early")
-    until(lambda: at_default(ric))
+    eventually(lambda: at_default(ric))
     assert ric.simulation("/results")["controls_failed"] == 0
 
 
@@ -72,13 +64,13 @@ def test_a_standard_policy_takes_effect_and_is_stored_under_sdl_keys(ric, tmp_pa
     body = {"scope": {"qosId": {"5qI": 9}}, "qosObjectives": {"gfbr": 7000}}
     (tmp_path / "qos.json").write_text(json.dumps(body))
     policy(ric, "set", "a b&c?", "--file", str(tmp_path / "qos.json"))
-    until(lambda: {ue["target_mbps"] for ue in ric.xapp.status()["ues"]} == {7})
-    until(lambda: not at_default(ric))
+    eventually(lambda: {ue["target_mbps"] for ue in ric.xapp.status()["ues"]} == {7})
+    eventually(lambda: not at_default(ric))
 
     store = redis.Redis("127.0.0.1", int(ric.environment["DBAAS_SERVICE_PORT"]), protocol=2)
-    until(lambda: b"a b&c?" in store.get("{rrm-xapp},policies"))
+    eventually(lambda: b"a b&c?" in store.get("{rrm-xapp},policies"))
     key = f"{{rrm-xapp}},node:{cells(ric)[0]['node']}"
-    until(lambda: json.loads(store.get(key))["loops"]["rrm"])
+    eventually(lambda: json.loads(store.get(key))["loops"]["rrm"])
     stored = json.loads(store.get(key))
     assert (stored["format"], len(stored["subscriptions"])) == (1, 1)
     policy(ric, "delete", "a b&c?")
@@ -90,7 +82,7 @@ def test_a_policy_that_cannot_be_enforced_is_answered_with_an_error(ric):
     url = f"{ric.environment['RRM_A1_MEDIATOR_URL']}{prefix}/policytypes/20101/policies/cap"
     body = {"scope": {"qosId": {"5qI": 9}}, "qosObjectives": {"mfbr": 1}}
     call(url, body, "PUT")
-    until(lambda: any(p["state"] == "refused" for p in ric.xapp.status()["policies"]))
+    eventually(lambda: any(p["state"] == "refused" for p in ric.xapp.status()["policies"]))
     listed = {each["name"]: each for each in json.loads(policy(ric, "list", "--json"))}
     assert not listed["cap"]["enforced"]
     policy(ric, "delete", "cap")
@@ -108,17 +100,17 @@ def test_malformed_messages_are_counted_and_the_loop_goes_on(ric):
         return next(s.value for s in samples if s.name == name and s.labels == labels)
 
     ric.simulation("/nodes/all/faults", {"malformed": 0.3}, "PUT")
-    until(lambda: count("rrm_dropped_messages_total", reason="malformed") >= 3)
+    eventually(lambda: count("rrm_dropped_messages_total", reason="malformed") >= 3)
     ric.simulation("/nodes/all/faults", {}, "PUT")
     taken = count("rrm_indications_total")
-    until(lambda: count("rrm_indications_total") > taken + 4)
+    eventually(lambda: count("rrm_indications_total") > taken + 4)
     entries = [json.loads(line) for line in ric.xapp.output.splitlines()]
     assert all(entry.keys() == {"ts", "crit", "id", "mdc", "msg"} for entry in entries)
     assert not [entry for entry in entries if entry["crit"] == "ERROR"]
 
 
 def test_a_recording_can_be_planned(ric, tmp_path):
-    until(lambda: "\n" in ric.recording.read_text())
+    eventually(lambda: "\n" in ric.recording.read_text())
     (tmp_path / "one.jsonl").write_text(ric.recording.read_text().splitlines()[0])
     plan = json.loads(CliRunner().invoke(main, ["plan", str(tmp_path / "one.jsonl")]).stdout)
     assert {cell["id"] for cell in plan["cells"]} == {str(cell["id"]) for cell in cells(ric)}
@@ -126,8 +118,10 @@ def test_a_recording_can_be_planned(ric, tmp_path):
 
 def test_sigterm_restores_the_defaults_and_unsubscribes(ric):
     policy(ric, "set", "--r-min-mbps", "5")
-    until(lambda: not at_default(ric))
+    eventually(lambda: not at_default(ric))
     ric.xapp.stop()
     assert ric.xapp.child.returncode == 0
-    until(lambda: at_default(ric))
-    until(lambda: not any(n["subscriptions"] for n in ric.simulation("/state")["nodes"].values()))
+    eventually(lambda: at_default(ric))
+    eventually(
+        lambda: not any(n["subscriptions"] for n in ric.simulation("/state")["nodes"].values())
+    )

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from tests.faults.site import Site, eventually, node_states, policy_names
+from tests.faults.site import Site, node_states, policy_names
+from tests.waiting import eventually
 from xapp.cli import main
 
 LATE = "gnb_001_001_00000007"

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from e2sim.platform import Platform, PlatformSettings, RanFunction
-from tests.rmr.waiting import until
+from tests.waiting import until
 from xapp.e2 import e2ap
 from xapp.ric.rmr import BuiltinTransport, MessageType, RmrSettings
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.rmr.waiting import until
+from tests.waiting import until
 from xapp.ric.rmr import Message, MessageType
 
 SCHEMA = {"type": "object", "properties": {"x": {"type": "integer"}}}

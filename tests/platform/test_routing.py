@@ -4,7 +4,7 @@ import pytest
 
 from e2sim.platform import SERVICES, app_manager
 from e2sim.platform.e2_manager import E2Manager
-from tests.rmr.waiting import free_port, until
+from tests.waiting import free_port, until
 from xapp.e2 import e2ap
 from xapp.errors import InputError
 from xapp.ric.rmr import Message, MessageType, RmrSettings

@@ -2,7 +2,7 @@ import ctypes
 
 import pytest
 
-from tests.rmr.waiting import until
+from tests.waiting import until
 from xapp.ric.rmr import Counters, Message, MessageType, RmrSettings, create_transport
 from xapp.ric.rmr.port import Port
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.rmr.waiting import free_port, until
+from tests.waiting import free_port, until
 from xapp.ric.rmr import Message
 
 pytestmark = pytest.mark.usefixtures("librmr")

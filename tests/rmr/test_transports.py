@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rmr.waiting import free_port, until
+from tests.waiting import free_port, until
 from xapp.errors import InputError, MessageError
 from xapp.ric.rmr import Message, MessageType, backlog, frames
 

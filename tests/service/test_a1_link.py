@@ -7,7 +7,7 @@ import aiohttp
 import pytest
 
 from e2sim.platform import Platform, PlatformSettings
-from tests.rmr.waiting import until
+from tests.waiting import until
 from xapp.control.policy.book import PolicyBook, PolicyKey
 from xapp.ric.a1_mediator import A1Mediator
 from xapp.ric.app_manager import AppManager

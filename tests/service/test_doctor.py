@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from e2sim.platform import Platform, PlatformSettings
-from tests.rmr.waiting import free_port
+from tests.waiting import free_port
 from xapp.cli import main
 from xapp.ric.rmr import RmrSettings
 from xapp.service.doctor import check_routing

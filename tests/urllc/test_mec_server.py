@@ -9,7 +9,7 @@ import grpc
 import pytest
 from prometheus_client import CollectorRegistry
 
-from tests.urllc.waiting import wait_until
+from tests.waiting import eventually
 from xapp.control.policy.rule import Rule, Scope, slice_id
 from xapp.control.policy.targets import Targets
 from xapp.control.urllc import hosts
@@ -81,12 +81,12 @@ def served(monkeypatch):
 def test_tasks_are_forwarded_until_the_other_host_leaves(served):
     served.start()
     a, b = served.host("a"), served.host("b")
-    wait_until(lambda: a.ask(backlog_cycles=1e9) == "b")
+    eventually(lambda: a.ask(backlog_cycles=1e9) == "b")
     (row,) = served.slices()
     assert (row.name, row.part, row.members) == ("2", "compute", 1)
     assert served.metric("tasks_total", way="forwarded") == 1
     b.call.cancel()
-    wait_until(lambda: served.metric("hosts") == 1)
+    eventually(lambda: served.metric("hosts") == 1)
     assert a.ask(backlog_cycles=1e9) == "a"
 
 
@@ -96,13 +96,13 @@ def test_no_task_waits_for_the_planner_to_load(served):
     host = served.host("a")
     assert host.ask(free_cores=8) == ""
     loaded.set()
-    wait_until(lambda: host.ask(free_cores=8) == "a")
+    eventually(lambda: host.ask(free_cores=8) == "a")
 
 
 def test_shadow_mode_plans_but_leaves_tasks_to_the_hosts(served):
     served.start(shadow=True)
     host = served.host("a")
-    wait_until(lambda: host.ask(free_cores=8) or served.slices())
+    eventually(lambda: host.ask(free_cores=8) or served.slices())
     assert host.ask(free_cores=8) == ""
     assert served.metric("tasks_total", way="local") == 0
 
@@ -114,7 +114,7 @@ def test_a_bad_update_ends_only_its_own_stream_with_the_reason(served):
         with pytest.raises(grpc.RpcError, match=reason) as refusal:
             stream.ask(free_cores=99)
         assert refusal.value.code() is grpc.StatusCode.INVALID_ARGUMENT
-    wait_until(lambda: good.ask(free_cores=8) == "a")
+    eventually(lambda: good.ask(free_cores=8) == "a")
     assert served.metric("streams_refused_total") == 2
 
 
@@ -134,7 +134,7 @@ def test_stopping_ends_the_streams_and_a_new_server_takes_the_port(served):
         except grpc.RpcError:
             return False
 
-    wait_until(reattached)
+    eventually(reattached)
 
 
 def test_a_port_in_use_is_named(served):
@@ -164,7 +164,7 @@ def test_mutual_tls_admits_only_hosts_with_a_trusted_certificate(served, certifi
         return grpc.ssl_channel_credentials(pem.read_bytes(), *(f.read_bytes() for f in files))
 
     host = served.host("a", showing(*trusted))
-    wait_until(lambda: host.ask(free_cores=8) == "a")
+    eventually(lambda: host.ask(free_cores=8) == "a")
     for credentials in (None, showing(), showing(*stranger)):
         with pytest.raises(grpc.RpcError):
             served.host("b", credentials).ask()

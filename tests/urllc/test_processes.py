@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.urllc.waiting import wait_until
+from tests.waiting import eventually
 from xapp.demo.run import await_ready
 from xapp.demo.stack import Stack
 
@@ -25,14 +25,14 @@ def test_a_threshold_set_over_a1_moves_rbs_and_tasks_and_a_host_may_die_and_retu
             return stack.simulation("/state")["hosts"]["mec1"]["attached"]
 
         set_threshold(80)
-        wait_until(lambda: rbs() < 90)
+        eventually(lambda: rbs() < 90)
         set_threshold(20)
-        wait_until(lambda: 120 < rbs() < 200)
-        wait_until(
+        eventually(lambda: 120 < rbs() < 200)
+        eventually(
             lambda: {row["part"] for row in xapp.status()["slices"]} == {"uplink", "compute"}
         )
 
         stack.simulation("/hosts/mec1/kill", {})
-        wait_until(lambda: "MEC host 'mec1' has left" in xapp.output)
+        eventually(lambda: "MEC host 'mec1' has left" in xapp.output)
         stack.simulation("/hosts/mec1/revive", {})
-        wait_until(attached)
+        eventually(attached)

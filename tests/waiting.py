@@ -1,5 +1,6 @@
 import asyncio
 import socket
+import time
 
 _given_ports = set()
 
@@ -9,6 +10,15 @@ async def until(condition, timeout_s=20):
     async with asyncio.timeout(timeout_s):
         while not (value := condition()):
             await asyncio.sleep(0.005)
+    return value
+
+
+def eventually(condition, timeout_s=60):
+    """`until`, outside an event loop."""
+    deadline_s = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline_s, "the condition never held"
+        time.sleep(0.05)
     return value
 
 
