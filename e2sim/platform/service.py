@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -45,7 +46,7 @@ class Service:
         task.add_done_callback(self._tasks.discard)
 
 
-class RestService(Service):
+class RestService(Service, ABC):
     """A service with a REST API; port 0 takes a free one and keeps it."""
 
     def __init__(self, bind_address: str, port: int) -> None:
@@ -53,9 +54,9 @@ class RestService(Service):
         self.port = port
         self._bind_address = bind_address
 
+    @abstractmethod
     def routes(self) -> Iterable[web.RouteDef]:
         """Return the API."""
-        raise NotImplementedError
 
     async def start(self) -> None:
         app = web.Application()

@@ -68,15 +68,17 @@ def await_ready(xapp: Xapp, offloads: bool = False) -> None:
     """Wait until every node reports and the planners that the scenario needs are loaded."""
     agents = {"gnb", "mec"} if offloads else set()
     status, deadline_s = xapp.status(), time.monotonic() + _READY_TIMEOUT_S
-    while {n["state"] for n in status["nodes"]} != {"reporting"} or agents - status[
-        "models"
-    ].keys():
+    while not _all_report(status) or agents - status["models"].keys():
         if (fault := status["services"].get("e2_manager") or "").startswith("nodes:"):
             raise XappError(fault)
         if time.monotonic() > deadline_s:
             raise XappError(f"the xApp did not get ready; its log ends:\n{xapp.output[-1000:]}")
         time.sleep(0.05)
         status = xapp.status()
+
+
+def _all_report(status: Any) -> bool:
+    return {node["state"] for node in status["nodes"]} == {"reporting"}
 
 
 def push_targets(stack: Stack, enforced: bool = True) -> dict[str, Target]:

@@ -14,7 +14,6 @@ from xapp.proto import rrm_pb2
 from xapp.radio.link import MAX_CQI, Floats
 
 OID = "2.25.184723645509213307719462038851190427761.1"
-SHORT_NAME = "RRM-XAPP-E2SM-RRM"
 
 MAX_CELLS_PER_NODE = 1024
 MAX_UES_PER_NODE = 20_000

@@ -66,7 +66,7 @@ class RrmLoop:
         self._wishes[node.name] = Wish(node.name, function_id, trigger, None, silence_s)
         if any(cell.uplink for cell in cells.values()):
             self._planners.need_uplink()
-        return capabilities(node)
+        return _capabilities(cells)
 
     def detach(self, node: str, now_s: float) -> None:
         del self._wishes[node]
@@ -153,8 +153,10 @@ class RrmLoop:
 def capabilities(node: Node) -> Capabilities | None:
     """What the loop could do with a node; None without E2SM-RRM. May raise `MessageError`."""
     cells = _offer(node)[1]
-    if not cells:
-        return None
+    return _capabilities(cells) if cells else None
+
+
+def _capabilities(cells: Mapping[int, rrm.Cell]) -> Capabilities:
     uplink = ("uplink RBs",) if any(cell.uplink for cell in cells.values()) else ()
     return Capabilities(
         measures=("serving and neighbour RSRP", "sub-band CQI", "throughput"),
